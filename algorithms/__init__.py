@@ -1,0 +1,1 @@
+"""One file an algorithm, with the operators that they share."""

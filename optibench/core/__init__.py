@@ -1,0 +1,1 @@
+"""What every algorithm and problem is built on."""

@@ -1,0 +1,21 @@
+"""The two ways in which a call goes wrong, and the wording of an unknown name."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the value, the cause and the valid choices. Exit status 2."""
+
+
+class RunError(RuntimeError):
+    """A run that broke the rules or could not finish. Exit status 1."""
+
+
+def unknown(kind: str, name: object, valid: Iterable[object]) -> InputError:
+    """The error for a `name` that is not among the `valid` ones, with the nearest as a hint."""
+    choices = [str(choice) for choice in valid]
+    near = difflib.get_close_matches(str(name), choices, n=1)
+    hint = f" Did you mean {near[0]!r}?" if near else ""
+    shown = ", ".join(choices[:60]) + (f" and {len(choices) - 60} more" if len(choices) > 60 else "")
+    return InputError(f"Unknown {kind} {name!r}.{hint} Valid: {shown or 'none'}.")

@@ -1,0 +1,1 @@
+"""One module a reproduced paper."""

@@ -1,0 +1,1 @@
+"""Find algorithms and problems, plan the runs, execute them and store them."""

@@ -1,0 +1,1 @@
+"""Benchmark functions and fuzzy cognitive map objectives."""

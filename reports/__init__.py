@@ -1,0 +1,1 @@
+"""A table of runs in; statistics, tables, figures and HTML out."""
