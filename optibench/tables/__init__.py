@@ -1,6 +1,8 @@
 """The one reader of users' files, and the writer of ours.
 
-Names load on first use, so that `ReadOptions` can be imported without pandas.
+A file becomes a grid of text (`grid`), the grid a table with a header (`layout`, `table`), and the table
+a series, sequences of states, a matrix or results. Names load on first use, so that `ReadOptions` can be
+imported without pandas.
 """
 
 from importlib import import_module
@@ -9,12 +11,34 @@ from typing import TYPE_CHECKING, Any
 from optibench.tables.options import ReadOptions
 
 if TYPE_CHECKING:
+    from optibench.tables.maps import read_matrix, read_states
+    from optibench.tables.periods import next_periods
+    from optibench.tables.results import read_results
+    from optibench.tables.series import read_series, regular_series
+    from optibench.tables.table import read_table
     from optibench.tables.writing import write_csv
 
 _MODULES = {
+    "next_periods": "periods",
+    "read_matrix": "maps",
+    "read_results": "results",
+    "read_series": "series",
+    "read_states": "maps",
+    "read_table": "table",
+    "regular_series": "series",
     "write_csv": "writing",
 }
-__all__ = ["ReadOptions", "write_csv"]
+__all__ = [
+    "ReadOptions",
+    "next_periods",
+    "read_matrix",
+    "read_results",
+    "read_series",
+    "read_states",
+    "read_table",
+    "regular_series",
+    "write_csv",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,227 @@
+"""From a file to a grid of text cells."""
+
+import csv
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain, islice, pairwise
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import numpy as np
+
+from optibench.core.errors import InputError, unknown
+from optibench.tables.numerals import is_number
+from optibench.tables.options import ReadOptions
+
+MAX_BYTES = 400_000_000
+MAX_CELLS = 20_000_000
+# Leaving out the rare code pages keeps a file with a single accent from being taken for one of them.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp1250"]
+_ENCODINGS += ["cp932", "gb18030", "cp949", "big5", "mac_roman"]
+_SAMPLE_LINES = 200
+_NO_SEPARATOR = "\x1f"
+_OTHER_FORMATS = (b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b", b"PAR1", b"\x89", b"\x93NUMPY", b"SQLite format")
+
+Rows = Iterable[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The rows and columns of a file that hold anything. Cells are stripped text."""
+
+    cells: np.ndarray
+    lines: np.ndarray  # each row's line in the file, from 1
+    columns: np.ndarray  # each column's place in the file, from 1
+    widths: np.ndarray  # the fields that each row had before padding
+    separator: str | None  # None for a workbook
+
+
+def read_grid(path: Path, options: ReadOptions) -> Grid:
+    try:
+        with path.open("rb") as file:
+            data = b"" if path.stat().st_size > MAX_BYTES else file.read(MAX_BYTES + 1)
+        if max(path.stat().st_size, len(data)) > MAX_BYTES:
+            raise InputError(f"The file is over the limit of {MAX_BYTES // 10**6} MB.")
+    except OSError as error:
+        raise InputError(f"Cannot read the file: {error.strerror}.") from None
+    if data.startswith(_OTHER_FORMATS):
+        raise InputError("This is not a CSV, TSV or xlsx file. Save it as one of those.")
+    if data.startswith(b"PK\x03\x04"):
+        return _grid(_sheet_rows(data, options.sheet), None)
+    data = _decode(data, options.encoding).replace("\0", "").lstrip("\ufeff").encode()
+    head = list(islice(filter(str.strip, _lines(data)), _SAMPLE_LINES))
+    declared = re.match(r'"?sep=(.)', head[0], re.IGNORECASE) if head else None
+    separator = options.separator or (declared[1] if declared else _separator(head, options.decimal))
+    return _grid(islice(_split(_lines(data), separator), bool(declared), None), separator)
+
+
+def _decode(data: bytes, encoding: str | None) -> str:
+    if encoding:
+        try:
+            return data.decode(encoding)
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"Cannot read the file with --encoding {encoding}: {error}.") from None
+    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if text is None:
+        raise InputError("This is not text in a usual encoding. Give --encoding, or save it as CSV or xlsx.")
+    return str(text)
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the line on which it starts."""
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip().removeprefix("# ") for line in lines)
+    # The last line is swallowed if, and only if, a quote is left open.
+    reader = csv.reader(chain(lines, ["\0"]), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for row in reader:
+            if row == ["\0"]:
+                return
+            if row and row[-1].endswith("\0"):
+                break
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(f"Line {line} has an open quote or a cell of over 131,072 characters.") from None
+    raise InputError(f'Line {line} opens a quote (") that is never closed.')
+
+
+def _separator(head: list[str], decimal: str | None) -> str:
+    """The separator that cuts numbers cleanly out of the first lines."""
+    rows = {mark: [_fields(line, mark) for line in head] for mark in "\t;|, "}
+    clean = {mark: sum(map(_is_clean, rows[mark])) for mark in "\t;|,"}
+    best = max(clean.values())
+    # Commas also occur in numbers and in text, so they win only where no other separator comes near.
+    mark = next(mark for mark in clean if clean[mark] >= 0.6 * best) if best else " "
+    whole = [is_number(line.strip().strip('"')) for line in head]
+    numeric = [row for row in rows[mark] if len(row) > 1 and any(map(is_number, row))]
+    if any(whole) and mark in ", " and len(numeric) <= 2 * sum(whole):
+        above = rows[mark][whole.index(True) - 1] if not whole[0] else []
+        cut = [row for row, number in zip(rows[mark], whole, strict=True) if number]
+        if _is_one_column(above, cut, mark, decimal):
+            return _NO_SEPARATOR
+    if best:
+        return mark
+    if numeric and not re.search(r"[\t;|]|,(?!\d)", head[len(head) // 2]):
+        if len({len(row) for row in numeric[len(numeric) // 4 :]}) == 1 and 2 * len(numeric) >= len(head):
+            return " "
+        raise InputError(
+            "This is not a table: no separator cuts its lines into columns, as in a printed report. "
+            "Save it as CSV or xlsx, or give --separator."
+        )
+    return max("\t;|,", key=lambda mark: (sum(len(row) > 1 for row in rows[mark]), mark == ","))
+
+
+def _fields(line: str, mark: str) -> list[str]:
+    cells = next(csv.reader([line[:2000].strip(" \n")], delimiter=mark, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells[:30]]
+
+
+def _is_clean(row: list[str]) -> bool:
+    torn = any(re.search(r"\d {2,}[-\d]|\d,$", cell) for cell in row)
+    return len(row) > 1 and not torn and any(map(is_number, row))
+
+
+def _is_one_column(header: list[str], rows: list[list[str]], mark: str, decimal: str | None) -> bool:
+    """Whether lines like 12,5 are one number each, or `rows` as `mark` cuts them."""
+    if all(len(row) == 1 for row in rows) or decimal == mark:
+        return True
+    if len(header) > 1 and 2 * sum(len(row) == len(header) for row in rows) > len(rows):
+        return False
+    if any(len(row) == 1 for row in rows):
+        return True
+    firsts = [int(row[0]) for row in rows if row[0].isdecimal()]
+    steps = {after - before for before, after in pairwise(firsts)}
+    counting = len(firsts) == len(rows) and steps in ({1}, {-1})
+    if header and not counting:
+        return True
+    if mark == " " or decimal or len(rows) < 3 or (counting and (not header or firsts[0] > 999)):
+        return False
+    raise InputError(
+        f"Lines like {mark.join(rows[0])!r} are either one number with a decimal comma or two columns. "
+        "Give --decimal comma or --separator comma."
+    )
+
+
+def _sheet_rows(data: bytes, wanted: str | None) -> Iterator[tuple[int, list[str]]]:
+    import openpyxl
+
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES:
+            raise InputError(f"The workbook unpacks to over the limit of {MAX_BYTES // 10**6} MB.")
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we do not read
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some programs record a wrong size
+            for line, row in enumerate(_sheet(book.worksheets, wanted).iter_rows(), 1):
+                yield line, [_shown(cell) for cell in row]
+    except InputError:
+        raise
+    except Exception as error:  # a damaged workbook raises whatever the zip or XML parser does
+        raise InputError(f"This is not a readable xlsx workbook ({error}). Save it as xlsx or CSV.") from None
+
+
+def _sheet(sheets: list[Any], wanted: str | None) -> Any:
+    if wanted is not None:
+        by_name = {sheet.title.casefold(): sheet for sheet in sheets}
+        choices = {str(number): sheet for number, sheet in enumerate(sheets, 1)} | by_name
+        if str(wanted).casefold() not in choices:
+            raise unknown("--sheet", wanted, [sheet.title for sheet in sheets])
+        return choices[str(wanted).casefold()]
+    tables = [sheet for sheet in sheets if sheet.sheet_state == "visible" and _holds_numbers(sheet)]
+    if len(tables) > 1:
+        names = ", ".join(sheet.title for sheet in tables)
+        raise InputError(f"Several sheets hold numbers: {names}. Choose one with --sheet.")
+    return (tables or sheets)[0]
+
+
+def _holds_numbers(sheet: Any) -> bool:
+    cells = chain.from_iterable(sheet.iter_rows(max_row=_SAMPLE_LINES, values_only=True))
+    return len(list(islice(filter(is_number, map(str, cells)), 3))) == 3
+
+
+def _shown(cell: Any) -> str:
+    """A workbook's cell as a CSV file would hold it, with all its digits."""
+    value = cell.value
+    if isinstance(value, datetime.datetime):
+        rounded = (value + datetime.timedelta(seconds=0.5)).replace(microsecond=0)
+        return str(rounded).removesuffix(" 00:00:00")
+    if type(value) in (int, float) and re.search(r"[0#] ?%", cell.number_format):
+        return f"{Decimal(repr(value)).scaleb(2):f}%"
+    return "" if value is None else str(value)
+
+
+def _grid(rows: Rows, separator: str | None) -> Grid:
+    flat: list[str] = []
+    lines, widths = [], []
+    for line, row in rows:
+        if any(row):
+            flat += row
+            lines.append(line)
+            widths.append(len(row))
+            if len(flat) > MAX_CELLS:
+                break
+    if len(widths) * max(widths, default=0) > MAX_CELLS:
+        raise InputError(f"The table is over the limit of {MAX_CELLS:,} cells.")
+    present = np.arange(max(widths, default=0)) < np.array(widths, dtype=int)[:, None]
+    cells = np.full(present.shape, "", dtype=object)
+    cells[present] = np.fromiter(map(str.strip, flat), dtype=object, count=len(flat))
+    filled = cells.astype(bool)
+    down, across = np.flatnonzero(filled.any(axis=1)), np.flatnonzero(filled.any(axis=0))
+    if not len(down):
+        raise InputError("The file is empty.")
+    if (len(down), len(across)) != cells.shape:
+        cells = cells[np.ix_(down, across)]
+    return Grid(cells, np.array(lines)[down], across + 1, np.array(widths)[down], separator)

@@ -1,0 +1,137 @@
+"""The files of fuzzy cognitive maps: states of the nodes, and matrices between them."""
+
+import numpy as np
+import pandas as pd
+
+from optibench.core.errors import InputError
+from optibench.tables.options import ReadOptions
+from optibench.tables.periods import chronological, ticks
+from optibench.tables.table import FilePath, Table, open_table
+from optibench.tables.timeline import find_periods, periods_down
+
+_SEQUENCE = (
+    r"(seq(uence)?|run|series|trajectory|traj|episode|scenario|trial|experiment|simulation|subject|patient|case|"
+    r"sample|obs(ervation)?|row)([ _]?(id|no\.?|number))?|(\w+[ _])?id|no\.?|#|unnamed: 0"
+)
+
+
+def read_states(
+    path: FilePath, options: ReadOptions | None = None, keep_order: bool = False
+) -> list[pd.DataFrame]:
+    """The sequences of states in a file, each oldest first, with a column a node.
+
+    With `keep_order` the rows are separate observations: one frame holds them all, as the file has them.
+    Nodes without a name are C1, C2 and so on, and then `attrs["labelled"]` is False.
+    """
+    with open_table(path, options) as table:
+        table, _ = periods_down(table)
+        identifiers = [column for column in table.find(_SEQUENCE) if _identifies(table, column)]
+        index, timing = find_periods(table, spare=identifiers[0] if identifiers else None)
+        others = [column for column in range(len(table.names)) if column not in timing + identifiers]
+        nodes = [column for column in others if table.is_measure(column)]
+        if not nodes:
+            raise InputError("No column holds the numbers of a node.")
+        names = [table.names[column] or f"C{number}" for number, column in enumerate(nodes, 1)]
+        values = np.column_stack([table.numbers(column) for column in nodes])
+        for place, column in enumerate(nodes):
+            table.require(np.isfinite(values[:, place]), column, "has no finite value. Every node needs one.")
+        frame = pd.DataFrame(values, index=index, columns=table.distinct_names(nodes, names), copy=False)
+        frame.attrs["labelled"] = any(table.names[column] for column in nodes)
+        words = [column for column in others if not table.is_numeric(column) and column not in nodes]
+        if index is None and (labels := identifiers + words):
+            frame.index = pd.Index(table.text(labels[0]), name=table.names[labels[0]] or None)
+        if keep_order:
+            return [frame]
+        # Text beside periods that repeat tells the sequences of a panel apart, whatever its name.
+        panel = [column for column in words if index is not None and _completes(table, column, index)]
+        groups = _groups(table, identifiers + panel[:1])
+        if index is not None:
+            groups = [run for rows in groups for run in _runs(table, index, rows)]
+        return [frame.iloc[rows] for rows in groups]
+
+
+def _identifies(table: Table, column: int) -> bool:
+    """Whether a column named like an identifier is one, and not a node that happens to be named so."""
+    return not table.is_numeric(column) or not (table.parsed(column)[0] % 1 > 0).any()
+
+
+def _completes(table: Table, column: int, index: pd.Index) -> bool:
+    labels = table.cells[:, column]
+    if not index.has_duplicates or not labels.all() or len(set(labels)) > len(labels) / 2:
+        return False
+    return pd.MultiIndex.from_arrays([labels, index]).is_unique
+
+
+def _groups(table: Table, columns: list[int]) -> list[np.ndarray]:
+    """The rows of each sequence. A column with another label in every row names rows, not sequences."""
+    labels = pd.DataFrame({column: table.cells[:, column] for column in columns})
+    labels = labels.mask(labels == "").ffill().fillna("")  # merged cells
+    keys = [column for column in columns if not labels[column].is_unique]
+    if not keys:
+        return [np.arange(len(table.cells))]
+    numbers = labels.groupby(keys, sort=False).ngroup().to_numpy()
+    return np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
+
+
+def _runs(table: Table, index: pd.Index, rows: np.ndarray) -> list[np.ndarray]:
+    """`rows` in the order of time, cut where time starts again."""
+    runs = [rows]
+    if index[rows].has_duplicates:
+        moves = np.sign(np.diff(ticks(index[rows])[0]))
+        runs = np.split(rows, np.flatnonzero(moves == (1 if moves.sum() < 0 else -1)) + 1)
+        runs = runs if min(map(len, runs)) > 1 else [rows]  # a lone row is a repeat, not a sequence
+
+    def in_order(run: np.ndarray) -> np.ndarray:
+        return run[chronological(index[run], lambda row: table.place(run[row]))]
+
+    return [in_order(run) for run in runs]
+
+
+def read_matrix(path: FilePath, options: ReadOptions | None = None) -> pd.DataFrame:
+    """A square matrix with the rows in the order of the columns. An empty cell or a dash is 0.
+
+    Without labels the nodes are C1, C2 and so on, and `attrs["labelled"]` is False.
+    """
+    with open_table(path, options) as table:
+        height, width = table.cells.shape
+        down = not table.is_numeric(0) or (width == height + 1 and _is_row_labels(table))
+        columns = list(range(down, width))
+        if len(columns) != height:
+            raise InputError(
+                f"The matrix has {height} rows and {len(columns)} columns, but must be square. "
+                "If its first line was misread, give --header-row."
+            )
+        across = table.distinct_names(columns) if any(table.names[down:]) else []
+        rows = table.text(0).tolist() if down else []
+        if down:
+            table.require(~pd.Index(rows).duplicated(), 0, "labels an earlier row too.")
+        order = slice(None) if not (rows and across) else _matching(table, rows, across)
+        values = np.column_stack([table.numbers(column) for column in columns])
+        values[np.isin(table.cells[:, down:], ["", "-", "–", "—", "."])] = 0
+        for place, column in enumerate(columns):
+            table.require(
+                np.isfinite(values[:, place]), column, "is not a finite number. Write 0 for no link."
+            )
+        labels = across or rows or [f"C{number}" for number in range(1, height + 1)]
+        matrix = pd.DataFrame(values[order], index=labels, columns=labels)
+        matrix.attrs["labelled"] = bool(across or rows)
+        return matrix
+
+
+def _is_row_labels(table: Table) -> bool:
+    labels = table.text(0).tolist()
+    counting = any(labels == [str(first + row) for row in range(len(labels))] for first in (0, 1))
+    return counting or sorted(labels) == sorted(table.names[1:])
+
+
+def _matching(table: Table, rows: list[str], columns: list[str]) -> np.ndarray:
+    """The row of each column's label, in any letter case. Rows that are only numbered keep their order."""
+    for fold in (str, str.casefold):
+        places = {fold(name): row for row, name in enumerate(rows)}
+        if sorted(places) == sorted(map(fold, columns)):
+            return np.array([places[fold(name)] for name in columns])
+    if not (table.is_numeric(0) and _is_row_labels(table)):
+        table.require(
+            np.isin(rows, columns), 0, f"is not among the columns' labels: {', '.join(columns[:20])}."
+        )
+    return np.arange(len(rows))

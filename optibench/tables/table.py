@@ -1,0 +1,208 @@
+"""A table whose cells are still text and know their place in the file."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from optibench.core.errors import InputError
+from optibench.tables import numerals
+from optibench.tables.grid import Grid, read_grid
+from optibench.tables.layout import locate
+from optibench.tables.options import ReadOptions
+from optibench.tables.writing import FORMULA
+
+FilePath = str | os.PathLike[str]
+_SAMPLE = 200
+
+
+@dataclass(frozen=True)
+class Table:
+    names: list[str]  # empty where a column has none
+    cells: np.ndarray
+    lines: np.ndarray
+    columns: np.ndarray
+    separator: str | None
+    options: ReadOptions
+    turned: bool = False  # the file's rows are this table's columns
+    _parsed: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False)
+
+    def name(self, column: int) -> str:
+        return self.names[column] or f"column {self.columns[column]}"
+
+    def find(self, pattern: str) -> list[int]:
+        """The columns whose whole name matches, in any letter case and with any unit in brackets."""
+        named = re.compile(rf"(?:{pattern})(?: ?[(\[].*[)\]])?", re.IGNORECASE)
+        return [column for column, name in enumerate(self.names) if named.fullmatch(name)]
+
+    def place(self, row: int) -> str:
+        return f"{'column' if self.turned else 'line'} {self.lines[row]}"
+
+    def fault(self, row: int, column: int, cause: str) -> InputError:
+        """The error for one cell."""
+        line, place = self.lines[row], self.columns[column]
+        line, place = (place, line) if self.turned else (line, place)
+        name = f" ({self.names[column]})" if self.names[column] else ""
+        cell = self.cells[row, column]
+        return InputError(
+            f"Line {line}, column {place}{name}: {repr(cell[:60]) if cell else 'the cell'} {cause}"
+        )
+
+    def require(self, good: np.ndarray, column: int, cause: str) -> None:
+        if not good.all():
+            raise self.fault(int(np.argmin(good)), column, cause)
+
+    def rows(self, kept: np.ndarray) -> "Table":
+        return replace(self, cells=self.cells[kept], lines=self.lines[kept])
+
+    def text(self, column: int) -> np.ndarray:
+        codes, distinct = pd.factorize(self.cells[:, column])
+        return np.array([label(cell) for cell in distinct], dtype=object)[codes]
+
+    def is_empty(self, column: int) -> bool:
+        return all(map(numerals.is_missing, filter(None, self.cells[:, column])))
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether at least half of what the column holds is numbers."""
+        cells = self.cells[:, column]
+        cells = cells[cells.astype(bool)]
+        sample = [cell for cell in cells[:: len(cells) // 25 + 1] if not numerals.is_missing(cell)]
+        return 2 * sum(map(numerals.is_number, sample)) >= len(sample)
+
+    def is_measure(self, column: int) -> bool:
+        """Whether the column holds quantities, even badly spelled ones, and so must not be passed over."""
+        sample = [cell for cell in self.cells[:_SAMPLE, column] if not numerals.is_missing(cell)]
+        if self.is_numeric(column):
+            return not self.is_empty(column)
+        return 2 * sum(bool(re.match(r"[-+<>~≈]?\d*[.,]?\d+($|[ ±*(%])", cell)) for cell in sample) > len(
+            sample
+        ) or any(re.fullmatch(r"-?\d*[.,]\d+", cell) for cell in sample)
+
+    def numbers(self, column: int) -> np.ndarray:
+        """The column as floats, NaN where a value is missing. Any other text is an error."""
+        values, stray = self.parsed(column)
+        if stray.any():
+            row = int(np.argmax(stray))
+            if numerals.is_number(self.cells[row, column]):
+                raise self.fault(
+                    row, column, "has another decimal mark than the rest, or than --decimal says."
+                )
+            hint = " If it is a column's name, give --header-row." if row < 5 and not self.turned else ""
+            raise self.fault(row, column, f"is not a number.{hint}")
+        return values
+
+    def parsed(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        """The column as floats, and which of its cells are neither a number nor missing."""
+        if column not in self._parsed:
+            self._parsed[column] = self._parse(column)
+        return self._parsed[column]
+
+    def _parse(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        cells = self.cells[:, column]
+        raw = numerals.joined(cells)
+        text = numerals.plain(raw)
+        mark = self.options.decimal or self._decimal_mark(text, column)
+        if "_" not in text and (mark == "." or "." not in text):  # float() would accept 1_000
+            with suppress(ValueError):
+                return np.where(cells.astype(bool), cells, "nan").astype(float), np.zeros(len(cells), bool)
+        values, stray = numerals.parse(text, mark)
+        if "%" in raw:
+            signed = np.array(["%" in cell for cell in cells])
+            bare = ~signed & (abs(values) > 0)
+            if bare.any() and (abs(values[bare]) < 1).all() and (abs(values[signed]) > 1).any():
+                self.require(~bare, column, "is a fraction among percentages. Write them all in one way.")
+        return values, stray
+
+    def _decimal_mark(self, text: str, column: int) -> str:
+        """The mark that the column proves, else the one that the table proves, else the separator's usual."""
+        usual = self.separator != ";"
+        if "," not in text and usual and "," not in self._marks:
+            return "."
+        if proven := numerals.proven_marks(text):
+            return proven[0]
+        doubt = numerals.open_to_doubt(text)
+        if doubt is None:
+            return "."
+        if len(self._marks) == 1:
+            return self._marks[0]
+        if not self._marks and self.separator == ",":
+            return "."
+        cause = "has either a decimal mark or a thousands separator. Give --decimal point or --decimal comma."
+        raise self.fault(text.count("\n", 0, doubt.start()), column, cause)
+
+    @cached_property
+    def _marks(self) -> list[str]:
+        numeric = [column for column in range(len(self.names)) if self.is_numeric(column)]
+        return numerals.proven_marks(numerals.plain(numerals.joined(self.cells[:_SAMPLE, numeric].ravel())))
+
+    def distinct_names(self, columns: list[int], names: list[str] | None = None) -> list[str]:
+        names = names or [self.name(column) for column in columns]
+        seen: dict[str, int] = {}
+        for column, name in zip(columns, names, strict=True):
+            if seen.setdefault(name, column) != column:
+                where = f"{self.columns[seen[name]]} and {self.columns[column]}"
+                raise InputError(
+                    f"{'Lines' if self.turned else 'Columns'} {where} are both named {name!r}. Rename one."
+                )
+        return names
+
+
+def label(cell: str) -> str:
+    """A cell as a name: without `write_csv`'s apostrophe, and with one spelling of accents and spaces."""
+    if cell.startswith("'") and FORMULA.match(cell):
+        cell = cell[1:]
+    return cell if cell.isascii() else unicodedata.normalize("NFC", cell).replace("\xa0", " ")
+
+
+@contextmanager
+def open_table(path: FilePath, options: ReadOptions | None) -> Iterator[Table]:
+    """The table in a file. Any `InputError` inside the block gets the file's name."""
+    options = options or ReadOptions()
+    try:
+        grid = read_grid(Path(path), options)
+        header, start, stop = locate(grid, options.header_row)
+        cells, lines = grid.cells[start:stop], grid.lines[start:stop]
+        names = [""] * cells.shape[1] if header is None else _names(grid, header, start, stop)
+        used = [column for column, name in enumerate(names) if name or any(cells[:, column])]
+        cells = cells if len(used) == len(names) else cells[:, used]
+        yield Table(
+            [names[column] for column in used], cells, lines, grid.columns[used], grid.separator, options
+        )
+    except InputError as error:
+        raise InputError(f"{os.fspath(path)}: {error}") from None
+
+
+def _names(grid: Grid, header: int, start: int, stop: int) -> list[str]:
+    names = [label(" ".join(cell.split())) for cell in grid.cells[header]]
+    names[0] = names[0].removeprefix("# ")  # numpy.savetxt
+    beyond = grid.cells[start:stop, grid.columns > grid.widths[header]].astype(bool)
+    if grid.separator is None or not beyond.any():
+        return names
+    # R's write.table leaves out the corner above the row labels.
+    labelled = grid.separator != "," or not numerals.is_number(grid.cells[start, 0])
+    if beyond.shape[1] == 1 and beyond.all() and labelled:
+        return ["", *names[:-1]]
+    row = start + int(np.argmax(beyond.any(axis=1)))
+    raise InputError(
+        f"Line {grid.lines[row]} has {grid.widths[row]} fields, but the header on line {grid.lines[header]} has "
+        f"{grid.widths[header]}. Put cells that hold the separator in quotes, or give --separator or --header-row."
+    )
+
+
+def read_table(path: FilePath, options: ReadOptions | None = None) -> pd.DataFrame:
+    """The table in a CSV, TSV or xlsx file: numeric columns as floats, the others as text."""
+    with open_table(path, options) as table:
+        columns = list(range(len(table.names)))
+        return pd.DataFrame(
+            {
+                name: table.numbers(column) if table.is_numeric(column) else table.text(column)
+                for column, name in zip(columns, table.distinct_names(columns), strict=True)
+            }
+        )
