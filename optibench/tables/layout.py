@@ -11,7 +11,8 @@ from optibench.tables.numerals import is_missing, is_number
 
 SUMMARY = re.compile(
     r"((grand |overall |sub)?totals?|sum(me)?|gesamt|合計|合计|mean|average|avg\.?|median|std\.?( ?dev\.?)?|"
-    r"((mean|average|avg\.?|overall|friedman)[ _])?rank(s|ing)?|w/t/l|w/l/t|wins|\+/[=≈]/[-−]|\+/[-−]/[=≈]):?",
+    r"((mean|average|avg\.?|overall|friedman)[ _])?rank(s|ing)?|w/t/l|w/l/t|wins|"
+    r"\+/[=≈]/[-−]|\+/[-−]/[=≈]):?",
     re.IGNORECASE,
 )
 _NOTE = re.compile(r"(sources?|notes?|footnotes?|exported|generated|copyright)\b|[#*©†`]", re.IGNORECASE)
@@ -130,8 +131,8 @@ def _is_numbered_header(rows: np.ndarray, alone: bool) -> bool:
 
 
 def _is_units(cells: np.ndarray, kinds: np.ndarray) -> bool:
-    """Whether a row holds units, or the rule under the header of a Markdown table."""
-    if all(re.fullmatch(r":?-{3,}:?", cell) for cell in cells):
+    """Whether a row holds units, or only dashes, like the rule under a header."""
+    if all(re.fullmatch(r"(:?-+:?)?", cell) for cell in cells):
         return True
     words = cells[kinds == _TEXT]
     units = [word for word in cells[1:][kinds[1:] == _TEXT] if _UNIT.fullmatch(word) and word[0] != "#"]

@@ -52,7 +52,12 @@ def read_states(
 
 def _identifies(table: Table, column: int) -> bool:
     """Whether a column named like an identifier is one, and not a node that happens to be named so."""
-    return not table.is_numeric(column) or not (table.parsed(column)[0] % 1 > 0).any()
+    if not table.is_numeric(column):
+        return True
+    values = table.parsed(column)[0]
+    values = values[np.isfinite(values)]
+    in_blocks = np.count_nonzero(np.diff(values)) < len(np.unique(values))
+    return bool((values % 1 == 0).all() and (in_blocks or column in table.find("seq.*|run.*|.*id")))
 
 
 def _completes(table: Table, column: int, index: pd.Index) -> bool:
@@ -64,7 +69,7 @@ def _completes(table: Table, column: int, index: pd.Index) -> bool:
 
 def _groups(table: Table, columns: list[int]) -> list[np.ndarray]:
     """The rows of each sequence. A column with another label in every row names rows, not sequences."""
-    labels = pd.DataFrame({column: table.cells[:, column] for column in columns})
+    labels = pd.DataFrame({column: table.text(column) for column in columns})
     labels = labels.mask(labels == "").ffill().fillna("")  # merged cells
     keys = [column for column in columns if not labels[column].is_unique]
     if not keys:
@@ -94,44 +99,45 @@ def read_matrix(path: FilePath, options: ReadOptions | None = None) -> pd.DataFr
     """
     with open_table(path, options) as table:
         height, width = table.cells.shape
-        down = not table.is_numeric(0) or (width == height + 1 and _is_row_labels(table))
-        columns = list(range(down, width))
+        words = [column for column in range(width) if not table.is_numeric(column)]
+        words = words or [0] * (width == height + 1 and _is_numbering(table))
+        columns = [column for column in range(width) if column not in words]
         if len(columns) != height:
             raise InputError(
-                f"The matrix has {height} rows and {len(columns)} columns, but must be square. "
+                f"The matrix has {height} rows and {len(columns)} columns of numbers, but must be square. "
                 "If its first line was misread, give --header-row."
             )
-        across = table.distinct_names(columns) if any(table.names[down:]) else []
-        rows = table.text(0).tolist() if down else []
-        if down:
-            table.require(~pd.Index(rows).duplicated(), 0, "labels an earlier row too.")
-        order = slice(None) if not (rows and across) else _matching(table, rows, across)
+        across = table.distinct_names(columns) if any(table.names[column] for column in columns) else []
+        rows = table.text(words[0]).tolist() if words else []
+        if rows:
+            table.require(~pd.Index(rows).duplicated(), words[0], "labels an earlier row too.")
+        order = _matching(table, words[0], across) if rows and across else np.arange(height)
         values = np.column_stack([table.numbers(column) for column in columns])
-        values[np.isin(table.cells[:, down:], ["", "-", "–", "—", "."])] = 0
+        values[np.isin(table.cells[:, columns], ["", "-", "–", "—", "."])] = 0
         for place, column in enumerate(columns):
-            table.require(
-                np.isfinite(values[:, place]), column, "is not a finite number. Write 0 for no link."
-            )
+            table.require(np.isfinite(values[:, place]), column, "is not finite. Write 0 for no link.")
         labels = across or rows or [f"C{number}" for number in range(1, height + 1)]
         matrix = pd.DataFrame(values[order], index=labels, columns=labels)
         matrix.attrs["labelled"] = bool(across or rows)
         return matrix
 
 
-def _is_row_labels(table: Table) -> bool:
+def _is_numbering(table: Table) -> bool:
+    """Whether the first column's numbers are labels."""
     labels = table.text(0).tolist()
     counting = any(labels == [str(first + row) for row in range(len(labels))] for first in (0, 1))
     return counting or sorted(labels) == sorted(table.names[1:])
 
 
-def _matching(table: Table, rows: list[str], columns: list[str]) -> np.ndarray:
+def _matching(table: Table, labels: int, columns: list[str]) -> np.ndarray:
     """The row of each column's label, in any letter case. Rows that are only numbered keep their order."""
+    rows = table.text(labels).tolist()
     for fold in (str, str.casefold):
         places = {fold(name): row for row, name in enumerate(rows)}
         if sorted(places) == sorted(map(fold, columns)):
             return np.array([places[fold(name)] for name in columns])
-    if not (table.is_numeric(0) and _is_row_labels(table)):
+    if not (table.is_numeric(0) and _is_numbering(table)):
         table.require(
-            np.isin(rows, columns), 0, f"is not among the columns' labels: {', '.join(columns[:20])}."
+            np.isin(rows, columns), labels, f"is not among the columns' labels: {', '.join(columns[:20])}."
         )
     return np.arange(len(rows))

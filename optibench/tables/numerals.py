@@ -47,11 +47,11 @@ def plain(text: str) -> str:
 
 def is_number(cell: str) -> bool:
     """Whether `cell` is a number under either decimal mark."""
-    return bool(_NUMBER.fullmatch(plain(cell)))
+    return bool(_NUMBER.fullmatch(cell) or _NUMBER.fullmatch(plain(cell)))
 
 
 def is_missing(cell: str) -> bool:
-    return bool(_ABSENT.fullmatch(plain(cell)))
+    return bool(_ABSENT.fullmatch(cell if cell.isascii() else plain(cell)))
 
 
 def joined(cells: np.ndarray) -> str:
@@ -69,7 +69,8 @@ def proven_marks(text: str) -> list[str]:
 
 
 def _proof(mark: str, text: str) -> re.Match[str] | None:
-    return _PROOF[mark].search(text) if "." in text or "," in text else None
+    other = "," if mark == "." else r"\."
+    return _PROOF[mark].search(text) if mark in text or re.search(rf"{other}\d{{3}}{other}", text) else None
 
 
 def open_to_doubt(text: str) -> re.Match[str] | None:

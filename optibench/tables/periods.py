@@ -26,12 +26,12 @@ def as_periods(stamps: pd.DatetimeIndex) -> pd.PeriodIndex:
         exact = stamps if stamps.tz is None else stamps.tz_convert(None)  # in UTC no hour repeats
         units = (unit for unit in ("h", "min", "s", "ms") if (exact == exact.floor(unit)).all())
         return exact.to_period(next(units, "us"))
-    weekly = (seen.dayofweek == seen.dayofweek[0]).all() and np.median(gaps) <= 28
+    weekly = (seen.day_of_week == seen.day_of_week[0]).all() and np.median(gaps) <= 28
     if gaps.min() >= 25 and not weekly and not seen.to_period("M").has_duplicates:
         months = np.gcd.reduce(np.diff(seen.to_period("M").asi8))
         return local.to_period("Y" if months % 12 == 0 else "Q" if months % 3 == 0 else "M")
     if weekly:  # a Monday starts its week, and any other day ends it
-        return local.to_period("W" if seen[0].dayofweek == 0 else f"W-{seen[0].day_name()[:3].upper()}")
+        return local.to_period("W" if seen[0].day_of_week == 0 else f"W-{seen[0].day_name()[:3].upper()}")
     return local.to_period("D")
 
 
@@ -51,7 +51,7 @@ def ticks(index: pd.Index) -> tuple[np.ndarray, Callable[[np.ndarray], pd.Index]
             ((values - values.min()) / unit).round().astype(np.int64),
             lambda ticks: pd.Index([float(f"{values.min() + tick * unit:.12g}") for tick in ticks]),
         )
-    if index.freqstr == "D" and np.ptp(index.asi8) >= 7 and (index.dayofweek < 5).all():
+    if index.freqstr == "D" and np.ptp(index.asi8) >= 7 and (index.day_of_week < 5).all():
         working = np.busday_count(_THURSDAY, index.asi8.astype("datetime64[D]"))
         if _step(np.diff(np.unique(working))) == 1:
             return working, lambda ticks: pd.PeriodIndex.from_ordinals(

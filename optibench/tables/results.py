@@ -1,5 +1,7 @@
 """Results of algorithms on problems, in the long or the wide form."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 
@@ -64,6 +66,13 @@ def _labels(table: Table, column: int) -> np.ndarray:
     """A column of names. An empty cell repeats the one above, as merged cells are saved."""
     labels = table.text(column)
     table.require(labels[:1].astype(bool), column, "has no name.")
+    if not table.find("status"):  # in a study's own file, de and DE are labels as typed
+        spellings: dict[str, str] = {}
+        for name in pd.unique(labels):
+            other = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+            if other != name:
+                cause = f"looks like {other!r} above. Spell them alike, or give them names that differ more."
+                table.require(labels != name, column, cause)
     return labels[np.maximum.accumulate(np.where(labels.astype(bool), np.arange(len(labels)), 0))]
 
 
@@ -79,7 +88,8 @@ def _long(table: Table, roles: dict[str, int]) -> pd.DataFrame:
         measures = _measures(table, list(roles.values()))
         if len(measures) != 1:
             raise InputError(
-                f"No column is named error or value. Rename the one to compare: {', '.join(table.names[:30])}."
+                f"No column is named error or value. Rename the one to compare: "
+                f"{', '.join(table.names[:30])}."
             )
         roles["best"] = measures[0]
     runs = pd.DataFrame({"row": np.arange(len(table.cells)), "algorithm": _labels(table, roles["algorithm"])})
@@ -107,11 +117,11 @@ def _wide(table: Table, roles: dict[str, int]) -> pd.DataFrame:
     ]
     labels = roles.get(down, words[0] if words else 0 if _numbers_rows(table) and 0 not in keys else None)
     columns = _measures(table, keys if labels is None else [*keys, labels])
-    columns = [column for column in columns if not SUMMARY.fullmatch(table.names[column])]
+    columns = [column for column in columns if not _sums_up(table, column, columns)]
     if not columns or "error" in roles or roles.get("best") in table.find("value"):
         raise InputError(
-            "Expected the columns algorithm, problem, and error or value; or else a row a problem and a column "
-            f"of numbers an algorithm. Found: {', '.join(map(table.name, range(min(len(table.names), 30))))}."
+            "Expected the columns algorithm, problem, and error or value; or else a row a problem and a "
+            f"column of numbers an algorithm. Found: {', '.join(filter(None, table.names[:30]))}."
         )
     for column in columns:
         if not table.names[column]:
@@ -133,6 +143,21 @@ def _wide(table: Table, roles: dict[str, int]) -> pd.DataFrame:
     return runs[table.cells[:, columns].T.ravel().astype(bool)].reset_index(drop=True)  # empty: never run
 
 
+def _sums_up(table: Table, column: int, columns: list[int]) -> bool:
+    """Whether a column sums up the others. Its name does not settle that: Mean may be a baseline."""
+    if not SUMMARY.fullmatch(table.names[column]):
+        return False
+    others = pd.DataFrame(
+        {each: table.numbers(each) for each in columns if not SUMMARY.fullmatch(table.names[each])}
+    )
+    with np.errstate(invalid="ignore"):
+        summaries = (others.mean(axis=1), others.median(axis=1), others.sum(axis=1), others.std(axis=1))
+    matches = any(
+        np.allclose(table.numbers(column), each, rtol=0.01, equal_nan=True) for each in summaries if len(each)
+    )
+    return matches or "rank" in table.names[column].lower()
+
+
 def _numbers_rows(table: Table) -> bool:
     return not table.names[0] or 0 in table.find(r"f|fn|id|no\.?|#|name")
 
@@ -142,7 +167,7 @@ def _whole(table: Table, column: int) -> np.ndarray:
     values, stray = table.parsed(column)
     if stray.any():
         digits = pd.Series(table.text(column)).str.extract(r"^[A-Za-z _=#]*([0-9]+) ?-?[Dd]?$")[0]
-        values = np.where(stray, digits.to_numpy(dtype=float, na_value=np.inf), values)
+        values = np.where(stray, digits.astype(float).fillna(np.inf), values)
     good = np.isnan(values) | ((values == values.round()) & (abs(values) < 2**53))
     table.require(good, column, "is not a whole number.")
     return values
@@ -164,5 +189,6 @@ def _refuse_duplicates(table: Table, runs: pd.DataFrame) -> None:
         run = both.iloc[0]
         raise InputError(
             f"Run {run['run']} of {run['algorithm']} on {run['problem']} appears twice "
-            f"({' and '.join(map(table.place, both['row']))}). Remove one, or tell them apart by dim or instance."
+            f"({' and '.join(map(table.place, both['row']))}). "
+            "Remove one, or tell them apart by dim or instance."
         )

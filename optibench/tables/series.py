@@ -129,6 +129,7 @@ def _regular(values: np.ndarray, index: pd.Index | None, name: Any, place: Calla
         row = rows[np.argmin(np.isfinite(values[rows]))]
         fault = "no value" if np.isnan(values[row]) else "an infinite value"
         raise InputError(
-            f"{what} has {fault} for the period {index[row]} ({place(row)}). Give one, or cut the series there."
+            f"{what} has {fault} for the period {index[row]} ({place(row)}). "
+            "Give one, or cut the series there."
         )
     return pd.Series(values[rows], index=index[rows], name=name)

@@ -21,6 +21,7 @@ from optibench.tables.writing import FORMULA
 
 FilePath = str | os.PathLike[str]
 _SAMPLE = 200
+_QUANTITY = re.compile(r"[-+<>~≈]?\d*[.,]?\d+(e[-+]?\d+)?($|[ ±*(%])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,11 @@ class Table:
 
     def is_measure(self, column: int) -> bool:
         """Whether the column holds quantities, even badly spelled ones, and so must not be passed over."""
-        sample = [cell for cell in self.cells[:_SAMPLE, column] if not numerals.is_missing(cell)]
         if self.is_numeric(column):
             return not self.is_empty(column)
-        return 2 * sum(bool(re.match(r"[-+<>~≈]?\d*[.,]?\d+($|[ ±*(%])", cell)) for cell in sample) > len(
-            sample
-        ) or any(re.fullmatch(r"-?\d*[.,]\d+", cell) for cell in sample)
+        sample = [cell for cell in self.cells[:_SAMPLE, column] if not numerals.is_missing(cell)]
+        quantities = sum(bool(_QUANTITY.match(cell)) for cell in sample)
+        return 2 * quantities > len(sample) or any(re.fullmatch(r"-?\d*[.,]\d+", cell) for cell in sample)
 
     def numbers(self, column: int) -> np.ndarray:
         """The column as floats, NaN where a value is missing. Any other text is an error."""
@@ -191,8 +191,9 @@ def _names(grid: Grid, header: int, start: int, stop: int) -> list[str]:
         return ["", *names[:-1]]
     row = start + int(np.argmax(beyond.any(axis=1)))
     raise InputError(
-        f"Line {grid.lines[row]} has {grid.widths[row]} fields, but the header on line {grid.lines[header]} has "
-        f"{grid.widths[header]}. Put cells that hold the separator in quotes, or give --separator or --header-row."
+        f"Line {grid.lines[row]} has {grid.widths[row]} fields, but the header on line {grid.lines[header]} "
+        f"has {grid.widths[header]}. Put cells that hold the separator in quotes, or give --separator or "
+        "--header-row."
     )
 
 

@@ -23,6 +23,9 @@ def find_periods(table: Table, spare: int | None = None) -> tuple[pd.Index | Non
     maybe = [column for column in table.find(_MAYBE_TIME) if _counts(table, column, any_step=True)]
     dated = [column for column in range(len(table.names)) if _is_dated(table, column)]
     unnamed = [0] if len(table.names) > 1 and _counts(table, 0, any_step=False) else []
+    if sure or dated:  # then a column named n or x that happens to count is data
+        maybe = [column for column in maybe if len(table.names[column]) > 1]
+        unnamed = [column for column in unnamed if not table.names[column]]
     columns = [column for column in dict.fromkeys(sure + dated + maybe + unnamed) if column != spare]
     columns = [column for column in columns if not table.is_empty(column)]
     if not columns:
@@ -75,6 +78,8 @@ def _counts(table: Table, column: int, any_step: bool) -> bool:
         return False
     whole = bool((values % 1 == 0).all())
     even = np.isclose(gaps, np.median(gaps), rtol=0.15 if whole else 0.02).mean() > 0.6
+    if any_step and not whole and column > 1 and len(table.names[column]) == 1:  # a node named K or T
+        return False
     if any_step:
         return bool(even or (whole and len(np.unique(values)) > 2 and np.mean(gaps == 1) >= 0.5))
     one_way = abs(np.sign(np.diff(values)).mean()) > 0.6
