@@ -1,5 +1,6 @@
 """A table of runs in; statistics, tables and a report out. docs/statistics.md gives the methods."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from functools import cached_property
@@ -12,8 +13,10 @@ import pandas as pd
 from optibench.core.errors import InputError, unknown
 from optibench.core.trace import Trace
 from optibench.reports import significance
+from optibench.reports.folder import remove_stale
 from optibench.reports.provenance import Setup
 from optibench.reports.samples import RUN_COLUMNS, Samples, grouped_quantiles
+from optibench.tables import write_csv
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
@@ -185,6 +188,30 @@ class Comparison:
             }
         )
 
+    def trace(self, case: int, algorithm: int) -> Trace | None:
+        """The course of a cell's runs, if it is known. A failed run is last throughout, and hits nothing."""
+        samples, rows = self.samples, self.samples.runs_of(case, algorithm)
+        if self.traces is None or not len(rows):
+            return None
+        instances = samples.instance[rows if samples.pooled else rows[:1]]
+        try:
+            parts = [self.traces[*samples.keys[i], self.algorithms[algorithm]] for i in instances]
+        except KeyError:
+            return None
+        best, hits = np.vstack([part.best for part in parts]), np.vstack([part.hits for part in parts])
+        failed = samples.failed[rows, None]
+        best = np.where(failed | np.isnan(best), samples.sign[case] * np.inf, best)
+        return Trace(parts[0].checkpoints, best, np.where(failed, 0, hits))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever a verdict or a figure of the results could."""
+        samples = self.samples
+        settings = (self.algorithms, samples.keys, samples.sign.tolist(), self.reference, self.alpha)
+        return hashlib.sha256(
+            repr(settings).encode() + samples.cell.tobytes() + samples.loss.tobytes()
+        ).hexdigest()
+
     def _cases(self, case: np.ndarray) -> pd.DataFrame:
         return self.samples.cases.iloc[case].reset_index(drop=True)
 
@@ -192,10 +219,12 @@ class Comparison:
         return np.array(self.algorithms, dtype=object)[algorithm]
 
     def write_tables(self, out: str | os.PathLike[str]) -> None:
-        """Write runs.csv, summary.csv, tests.csv, ranks.csv and pairs.csv into the folder `out`."""
-        from optibench.tables import write_csv
+        """Write runs.csv, summary.csv, tests.csv, ranks.csv and pairs.csv into the folder `out`.
 
+        A report there of other results is removed, because it would contradict them.
+        """
         Path(out).mkdir(parents=True, exist_ok=True)
+        remove_stale(Path(out), "report", self.fingerprint)
         for name in TABLES:
             write_csv(getattr(self, name), Path(out, f"{name}.csv"))
 

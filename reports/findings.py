@@ -19,7 +19,7 @@ def findings(comparison: "Comparison") -> list[str]:
     else:
         sentences = [ranking(comparison), across_problems(comparison), by_problem(comparison)]
         sentences += [too_few_runs(comparison), held_out(comparison)]
-    return [sentence for sentence in [*sentences, failures(comparison)] if sentence]
+    return [sentence for sentence in [*sentences, failures(comparison), missing(comparison)] if sentence]
 
 
 def ranking(comparison: "Comparison") -> str:
@@ -33,8 +33,8 @@ def ranking(comparison: "Comparison") -> str:
     p = comparison.friedman.p
     verdict = "The algorithms differ" if p < comparison.alpha else "The ranks do not differ significantly"
     return (
-        f"{subject} the best mean rank, {ranks.min():.2f}, of {len(ranks)} algorithms on {blocks:,} problems. "
-        f"{verdict} (Friedman test with Iman-Davenport's F, p {_equals(p)})."
+        f"{subject} the best mean rank, {ranks.min():.2f}, of {len(ranks)} algorithms on {blocks:,} "
+        f"problems. {verdict} (Friedman test with Iman-Davenport's F, p {_equals(p)})."
     )
 
 
@@ -69,8 +69,8 @@ def by_problem(comparison: "Comparison") -> str:
         return ""
     wins, ties, losses = (int(np.sum(comparison.outcomes == outcome)) for outcome in (1, 0, -1))
     return (
-        f"Problem by problem, {comparison.reference} wins {wins:,}, ties {ties:,} and loses {losses:,} of its "
-        f"{count(wins + ties + losses, 'comparison')}."
+        f"Problem by problem, {comparison.reference} wins {wins:,}, ties {ties:,} and loses {losses:,} "
+        f"of its {count(wins + ties + losses, 'comparison')}."
     )
 
 
@@ -118,4 +118,15 @@ def untestable_pairs(comparison: "Comparison") -> str:
     return (
         f"{subject} untestable: a significant difference at α = {comparison.alpha:g} takes at least "
         f"{problems_needed(len(pairs), comparison.alpha)} problems in common."
+    )
+
+
+def missing(comparison: "Comparison") -> str:
+    absent = comparison.samples.counts == 0
+    who = [name for name, column in zip(comparison.algorithms, absent.T, strict=True) if column.any()]
+    where = [label for label, row in zip(comparison.samples.labels(), absent, strict=True) if row.any()]
+    return (
+        f"Results of {listing(who)} are missing on {listing(where)}; mean ranks leave those out."
+        if who
+        else ""
     )

@@ -76,18 +76,23 @@ def legend(comparison: "Comparison") -> str:
     samples, parts = comparison.samples, []
     if tested(comparison):
         parts.append(
-            f"+/=/-: {comparison.reference} is better than / not distinguishable from / worse than this rival "
-            f"(Wilcoxon rank-sum test, Holm-adjusted over the rivals, α = {comparison.alpha:g})."
+            f"+/=/-: {comparison.reference} is better than / not distinguishable from / worse than this "
+            f"rival (Wilcoxon rank-sum test, Holm-adjusted over the rivals, α = {comparison.alpha:g})."
         )
     if samples.known.any():
         parts.append("Errors are compared to the nearest 1e-8.")
-        if not samples.known.all():
-            parts.append("†: no optimum is known, so this is the best value found.")
-    if (samples.sign < 0).any():
-        parts.append("↑: higher is better.")
+    parts.append(signs(comparison))
     if samples.failed.any():
         parts.append("Failed runs rank last.")
-    return " ".join([*parts, protocol_note(comparison)]).strip()
+    return " ".join(filter(None, [*parts, protocol_note(comparison)]))
+
+
+def signs(comparison: "Comparison") -> str:
+    """What the signs in `case_labels` mean."""
+    samples = comparison.samples
+    mixed = samples.known.any() and not samples.known.all()
+    unknown = "†: no optimum is known, so this is the best value found. " if mixed else ""
+    return (unknown + ("↑: higher is better." if (samples.sign < 0).any() else "")).strip()
 
 
 def protocol_note(comparison: "Comparison") -> str:

@@ -96,6 +96,15 @@ class Samples:
         """The runs of each case."""
         return np.split(np.argsort(self.case, kind="stable"), self.counts.sum(axis=1).cumsum()[:-1])
 
+    def runs_of(self, case: int, algorithm: int) -> np.ndarray:
+        return self.rows[case][self.algorithm[self.rows[case]] == algorithm]
+
+    @cached_property
+    def keys(self) -> list[tuple[str, int, int]]:
+        """(problem, dim, instance) for each number in `instance`."""
+        first = np.unique(self.instance, return_index=True)[1]
+        return list(self.table.loc[first, CASE].astype(object).itertuples(index=False, name=None))
+
     def tally(self, case: int) -> np.ndarray:
         """How often each algorithm (row) reached each distinct score of a case, best first."""
         rows = self.rows[case]
@@ -108,19 +117,20 @@ class Samples:
     @cached_property
     def statistics(self) -> dict[str, np.ndarray]:
         """summary.csv's figures for each cell, in the problem's own sense."""
-        best, median, worst = self.quantiles(self.loss, [0, 0.5, 1])
+        return self.describe(self.loss) | {"seconds": self.mean(self.column("seconds"))}
+
+    def describe(self, loss: np.ndarray) -> dict[str, np.ndarray]:
+        best, median, worst = self.quantiles(loss, [0, 0.5, 1])
         with np.errstate(all="ignore"):
             # Scaled, so that squares neither overflow at a penalty of 1e308 nor vanish at 1e-200.
             scale = np.ldexp(1.0, np.frexp(np.fmax(np.abs(best), np.abs(worst)))[1] - 1)
-            scaled = self.loss / scale.ravel()[self.cell]
+            scaled = loss / scale.ravel()[self.cell]
             mean = np.where(best == worst, best / scale, self.mean(scaled))
             std = np.sqrt(self.total((scaled - mean.ravel()[self.cell]) ** 2) / (self.counts - 1)) * scale
         sign = self.sign[:, None]
         signed = {"best": best, "worst": worst, "median": median, "mean": mean * scale}
-        return {name: sign * values + 0.0 for name, values in signed.items()} | {
-            "std": np.where(self.counts > 1, std, np.nan),
-            "seconds": self.mean(self.column("seconds")),
-        }
+        figures = {name: sign * values + 0.0 for name, values in signed.items()}  # + 0.0: no negative zero
+        return figures | {"std": np.where(self.counts > 1, std, np.nan)}
 
     @cached_property
     def held_out(self) -> np.ndarray:
@@ -166,6 +176,12 @@ def grouped_quantiles(values: np.ndarray, group: np.ndarray, groups: int, shares
     ordered = np.append(values[np.lexsort((values, group))], np.nan)
     sizes = np.bincount(group, minlength=groups)
     place = np.where(sizes > 0, sizes.cumsum() - sizes + np.outer(shares, sizes - 1), len(values))
-    low, high, share = ordered[np.floor(place).astype(int)], ordered[np.ceil(place).astype(int)], place % 1
+    return interpolated(ordered, place)
+
+
+def interpolated(ordered: np.ndarray, place: np.ndarray) -> np.ndarray:
+    """Sorted values at fractional places along their first axis. Unlike NumPy's, it keeps infinities."""
+    low, high = ordered[np.floor(place).astype(int)], ordered[np.ceil(place).astype(int)]
+    share = (place % 1).reshape(place.shape + (1,) * (ordered.ndim - 1))
     with np.errstate(invalid="ignore"):
         return np.where(low == high, low, low * (1 - share) + high * share)

@@ -1,6 +1,5 @@
 """The comparison at a glance, within 100 columns."""
 
-import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from rich.text import Text
 
 from optibench.reports import results
 from optibench.reports.findings import findings
+from optibench.reports.table import column_groups
 from optibench.reports.wording import number, printable
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def render(comparison: "Comparison", width: int) -> Iterator[RenderableType]:
         widths[1:], [min(cell_len(name) + 1, _WIDEST_NAME) for name in heading[1:]]
     ).tolist()
     yield Text(results.describe(comparison, "Median"), style="bold")
-    for columns in _parts(widths, width):
+    for columns in column_groups([each + 1 for each in widths], width + 1):
         table = Table(box=box.HORIZONTALS, padding=0, show_edge=False)
         for i in columns:
             name = Text(heading[i] + " " * (i > 0))
@@ -47,16 +47,6 @@ def render(comparison: "Comparison", width: int) -> Iterator[RenderableType]:
     yield Constrain(Text(printable(legend) + "\n", style="dim"), width)
     for sentence in findings(comparison):
         yield Constrain(Text(printable(sentence)), width)
-
-
-def _parts(widths: list[int], width: int) -> list[list[int]]:
-    """The algorithms' columns in the fewest even groups that fit, each led by the problems' column."""
-    columns = np.arange(1, len(widths))
-    for parts in range(math.ceil(sum(widths[1:]) / width), len(columns)):
-        groups = [[0, *group.tolist()] for group in np.array_split(columns, parts)]
-        if all(sum(widths[i] + 1 for i in group) - 1 <= width for group in groups):
-            return groups
-    return [[0, i] for i in columns.tolist()]
 
 
 def _rows(comparison: "Comparison") -> list[list[Text]]:

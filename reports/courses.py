@@ -1,0 +1,97 @@
+"""Figures of the runs' courses: convergence, and the share of targets reached."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from optibench.core.trace import TARGETS, Trace
+from optibench.reports.comparison import Comparison
+from optibench.reports.drawing import Drawing
+from optibench.reports.panels import Line, Panel, line_panels
+from optibench.reports.results import case_labels
+from optibench.reports.samples import PRECISION, interpolated
+from optibench.reports.style import styles
+
+#: The last function of each of BBOB's five groups.
+_BBOB_GROUPS = {5: "separable", 9: "moderate", 14: "ill-conditioned", 19: "multimodal", 24: "weak structure"}
+#: Evaluations per dimension at which the share of targets is read, twenty to a decade.
+_GRID = 10.0 ** (np.arange(241) / 20)
+
+
+def convergence(
+    comparison: Comparison,
+    cases: Sequence[int] | None = None,
+    *,
+    floor: float = PRECISION,
+    columns: int | None = None,
+) -> Drawing:
+    """The median and quartiles of the best so far, a panel a case. Errors under `floor` are drawn at it."""
+    samples, labels, panels = comparison.samples, case_labels(comparison), []
+    for case in range(samples.shape[0]) if cases is None else cases:
+        lines = []
+        for algorithm, name in enumerate(comparison.algorithms):
+            if (trace := comparison.trace(case, algorithm)) is not None:
+                best = np.maximum(trace.best, floor) if samples.known[case] else trace.best
+                places = np.array([0.25, 0.5, 0.75]) * (len(best) - 1)
+                low, median, high = interpolated(np.sort(best, axis=0), places)
+                lines.append(Line(name, trace.checkpoints, median, low, high))
+        positive = all(np.min(np.asarray(line.low)) > 0 for line in lines)
+        panels.append(Panel(labels[case], lines, log_y=positive and samples.sign[case] > 0))
+    quantity = "error" if samples.known.any() else "best value"
+    return line_panels(panels, "evaluations", quantity, style=styles(comparison.algorithms), columns=columns)
+
+
+def targets_reached(comparison: Comparison) -> Drawing | None:
+    """The ECDF of running times, over the problems with a known optimum that every algorithm ran on."""
+    samples, width = comparison.samples, len(comparison.algorithms)
+    by_group = comparison.setup is not None and comparison.setup.protocol == "bbob"
+    shares: dict[str, list[np.ndarray]] = defaultdict(list)
+    longest: dict[str, float] = defaultdict(float)
+    cases = np.flatnonzero(samples.known & samples.counts.all(axis=1))
+    for case, (problem, dim, _) in zip(cases, samples.cases.iloc[cases].itertuples(index=False), strict=True):
+        traces = [trace for i in range(width) if (trace := comparison.trace(case, i)) is not None]
+        if len(traces) < width:
+            continue
+        reached = np.array([_share_reached(trace, dim) for trace in traces])
+        for title in [f"{dim}-D", *(f"{dim}-D, {group}" for group in _bbob_group(problem) if by_group)]:
+            shares[title].append(reached)
+            longest[title] = max(longest[title], *(trace.checkpoints[-1] / dim for trace in traces))
+    panels = []
+    for title, reached_by_case in shares.items():
+        x = np.minimum(_GRID[: np.searchsorted(_GRID, longest[title] * (1 - 1e-12)) + 1], longest[title])
+        means = np.mean(reached_by_case, axis=0)[:, : len(x)]
+        lines = [Line(name, x, y) for name, y in zip(comparison.algorithms, means, strict=True)]
+        panels.append(Panel(title, lines, log_x=True, y_covers=(0, 1)))
+    if not panels:
+        return None
+    columns = (3 if len(panels) <= 12 else 6) if by_group and len(panels) % 6 == 0 else None
+    return line_panels(panels, "evaluations / dimension", "share of targets reached", columns=columns)
+
+
+def _share_reached(trace: Trace, dim: int) -> np.ndarray:
+    return np.searchsorted(np.sort(trace.hits[trace.hits > 0]), _GRID * dim, side="right") / trace.hits.size
+
+
+def _bbob_group(problem: str) -> list[str]:
+    function = re.fullmatch(r"bbob\.f(\d+)", problem)
+    return [name for last, name in _BBOB_GROUPS.items() if function and int(function[1]) <= last][:1]
+
+
+def final_errors(comparison: Comparison) -> Drawing | None:
+    """For results without traces: the share of runs that ended within each target."""
+    samples = comparison.samples
+    usable = samples.known & samples.counts.all(axis=1)
+    if not usable.any():
+        return None
+    within = [
+        (samples.total(samples.score <= target)[usable] / samples.counts[usable]).mean(axis=0)
+        for target in TARGETS
+    ]
+    lines = [
+        Line(name, TARGETS, y) for name, y in zip(comparison.algorithms, np.transpose(within), strict=True)
+    ]
+    return line_panels(
+        [Panel("", lines, log_x=True, y_covers=(0, 1))], "target error", "share of runs within it"
+    )

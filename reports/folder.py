@@ -1,0 +1,77 @@
+"""Writing a set of files into a folder that may hold an earlier set, and files of the user's own."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+from optibench.tables import write_csv
+
+VERSION = 1
+Content = str | bytes | pd.DataFrame
+
+
+def write_files(out: Path, kind: str, files: Iterable[tuple[str, Content]], source: str = "") -> None:
+    """Write (relative path, content) pairs in place of the earlier files of this `kind`.
+
+    A manifest records each file's hash, so that only our own files, unedited, are ever removed.
+    `source` identifies the results that the files show.
+    """
+    out.mkdir(parents=True, exist_ok=True)
+    remove_stale(out, kind)
+    hashes = {}
+    try:
+        for name, content in files:
+            path = out / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, pd.DataFrame):
+                write_csv(content, path)
+            else:
+                path.write_bytes(content.encode() if isinstance(content, str) else content)
+            hashes[name] = _digest(path)
+    finally:
+        _manifest(out, kind).write_text(json.dumps({"version": VERSION, "source": source, "files": hashes}))
+
+
+def remove_stale(out: Path, kind: str, source: str | None = None) -> None:
+    """Remove the files of this `kind`, unless they show the results that `source` identifies."""
+    try:
+        manifest = json.loads(_manifest(out, kind).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return
+    if manifest["version"] != VERSION or manifest["source"] == source:
+        return
+    for name, digest in manifest["files"].items():
+        path = out / name
+        ours = path.is_file() and path.parent.resolve().is_relative_to(out.resolve())
+        if ours and _digest(path) == digest:
+            path.unlink()
+            with suppress(OSError):  # a folder that holds anything else stays
+                for folder in Path(name).parents[:-1]:
+                    (out / folder).rmdir()
+    _manifest(out, kind).unlink()
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _manifest(out: Path, kind: str) -> Path:
+    return out / f".optibench-{kind}.json"
+
+
+def file_names(labels: Iterable[str]) -> list[str]:
+    """A name for each label that is valid, and distinct from the others, on any file system."""
+    names: dict[str, str] = {}
+    for label in labels:
+        name = stem = re.sub(r"[^A-Za-z0-9]+", "-", label).strip("-")[:60] or "unnamed"
+        copy = 1
+        while name.lower() in names:
+            copy += 1
+            name = f"{stem}-{copy}"
+        names[name.lower()] = name
+    return list(names.values())

@@ -1,0 +1,113 @@
+"""One offline HTML page from sentences, tables and figures, with its LaTeX and PDF files beside it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+
+from optibench.reports.drawing import Drawing
+from optibench.reports.folder import write_files
+from optibench.reports.latex import latex
+from optibench.reports.table import Table, column_groups
+
+__all__ = ["Code", "Figure", "Item", "Page", "Section", "Table"]
+
+#: About how many characters fit across the page in a table.
+_ROOM = 148
+
+
+@dataclass(frozen=True)
+class Figure:
+    drawing: Drawing
+    caption: str = ""
+    #: With a name, a page also writes the figure as figures/NAME.pdf.
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Code:
+    """A command or other text in a fixed-width font."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading over items; a string is a paragraph. One within another is folded until it is clicked."""
+
+    title: str
+    items: Sequence["Item"]
+
+
+Item = str | Code | Table | pd.DataFrame | Figure | Drawing | Section
+
+
+@dataclass(frozen=True)
+class Page:
+    """`lead` holds the findings, a sentence or two each. Sections without items are left out."""
+
+    title: str
+    lead: Sequence[str]
+    sections: Sequence[Section]
+
+    def html(self, *, fragment: bool = False) -> str:
+        """The whole document, or a `fragment` to put inside another, such as a notebook."""
+        sections = [section for section in self.sections if section.items]
+        return _template().render(title=self.title, lead=self.lead, sections=sections, fragment=fragment)
+
+    def _repr_html_(self) -> str:
+        return self.html(fragment=True)
+
+    def files(self) -> Iterator[tuple[str, str | bytes]]:
+        """report.html and the named tables and figures, as (relative path, content)."""
+        yield "report.html", self.html()
+        for item in _flattened(self.sections):
+            if isinstance(item, Table) and item.name:
+                yield f"tables/{item.name}.tex", latex(item)
+            elif isinstance(item, Figure) and item.name:
+                yield f"figures/{item.name}.pdf", item.drawing.pdf()
+
+    def write(self, out: str | os.PathLike[str]) -> Path:
+        """Write `files` into the folder `out`, in place of an earlier page's; return report.html's path."""
+        write_files(Path(out), "report", self.files())
+        return Path(out, "report.html")
+
+
+def _flattened(items: Sequence[Item]) -> Iterator[Item]:
+    for item in items:
+        yield from _flattened(item.items) if isinstance(item, Section) else [item]
+
+
+def _wrapped(item: Item) -> Item:
+    return (
+        Table(item) if isinstance(item, pd.DataFrame) else Figure(item) if isinstance(item, Drawing) else item
+    )
+
+
+def _groups(table: Table) -> list[list[int]]:
+    """The columns in groups that need no scrolling. Prose wraps, so it counts as narrow."""
+    widths = [
+        3
+        + min(
+            24, max(min(len(name), 14), *(len(line) for row in table.rows for line in row[i].split("\n")), 0)
+        )
+        for i, name in enumerate(table.heading)
+    ]
+    return column_groups(widths, _ROOM)
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    helpers = {"wrapped": _wrapped, "groups": _groups, "kind": lambda item: type(item).__name__}
+    return environment.get_template("page.html", globals=helpers)

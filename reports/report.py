@@ -1,0 +1,241 @@
+"""The sections of a comparison's report."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from optibench.reports import courses, exhibits, findings, protocols, results
+from optibench.reports.comparison import Comparison
+from optibench.reports.drawing import Drawing
+from optibench.reports.folder import Content, write_files
+from optibench.reports.page import Code, Figure, Item, Page, Section, Table
+from optibench.reports.panels import BOX_PITCH, TICKS, TITLE, Boxes, box_panels
+from optibench.reports.ranking import critical_difference
+from optibench.reports.samples import PRECISION
+from optibench.reports.significance import friedman
+from optibench.reports.style import TALLEST, styles
+from optibench.reports.weak_spots import weak_spots
+from optibench.reports.wording import count, listing, p_value
+
+#: Panels are drawn for the first problems only, up to this many curves or boxes in all.
+MOST_CURVES = 4000
+#: A longer table is folded, so that the page stays short.
+_OPEN_ROWS = 36
+
+
+def write_report(comparison: Comparison, out: Path) -> Path:
+    competition, files = _competition(comparison)
+    sections = [
+        Section("Ranking", _ranking(comparison)),
+        Section("Weak spots", _weak_spots(comparison)),
+        Section("Results", _results(comparison)),
+        Section("Competition tables", competition),
+        Section("Pairwise verdicts", _verdicts(comparison)),
+        Section("Convergence", _convergence(comparison)),
+        Section("Distributions", _distributions(comparison)),
+        Section("Targets reached", _targets(comparison)),
+        Section("Held-out scores", _held_out(comparison)),
+        Section("Timings", _folded(exhibits.timings_table(comparison))),
+        Section("Set-up", _setup(comparison)),
+    ]
+    page = Page(_title(comparison), findings.findings(comparison), sections)
+    write_files(out, "report", chain(page.files(), files), comparison.fingerprint)
+    return out / "report.html"
+
+
+def notebook_view(comparison: Comparison) -> str:
+    medians = _folded(exhibits.results_table(comparison, "median"))
+    spots = Section("Weak spots", _weak_spots(comparison))
+    sections = [Section("Results", medians), Section("Ranking", [*_ranking(comparison), spots])]
+    return Page(_title(comparison), findings.findings(comparison), sections).html(fragment=True)
+
+
+def _title(comparison: Comparison) -> str:
+    problems = count(comparison.samples.block.max() + 1, "problem")
+    return f"{count(len(comparison.algorithms), 'algorithm')} on {problems}"
+
+
+def _folded(table: Table | None, title: str = "The table") -> list[Item]:
+    if table is None:
+        return []
+    return [
+        table if len(table.frame) <= _OPEN_ROWS else Section(f"{title} ({len(table.frame):,} rows)", [table])
+    ]
+
+
+def _caption(comparison: Comparison, text: str) -> str:
+    return f"{text} {results.protocol_note(comparison)}".strip()
+
+
+def _ranking(comparison: Comparison) -> list[Item]:
+    if not len(comparison.rivals):
+        return []
+    items: list[Item] = []
+    if len(comparison.block_ranks):
+        bars = (
+            "A bar spans algorithms that cannot be told apart, and a thin line joins any other such pair "
+            f"(Wilcoxon signed-rank test, Holm-adjusted over all pairs, α = {comparison.alpha:g})."
+        )
+        if (comparison.pairs["verdict"] == "untestable").all():
+            bars = "No bars are drawn, and their absence means nothing."
+        text = f"Mean rank of the medians; 1 is best. {bars} {findings.untestable_pairs(comparison)}"
+        items.append(Figure(critical_difference(comparison), _caption(comparison, text), "ranking"))
+    if (test := comparison.friedman) is not None:
+        plain = friedman(comparison.block_ranks, correct_ties=False)
+        ties = f" Without the correction for ties, χ² = {plain.chi2:.3f} and F = {plain.f:.3f}."
+        items.append(
+            f"Friedman's χ² = {test.chi2:.3f} (p: {p_value(test.p_chi2)}); Iman and Davenport's "
+            f"F = {test.f:.3f} (p: {p_value(test.p)}).{'' if math.isclose(plain.chi2, test.chi2) else ties}"
+        )
+    return [*items, exhibits.ranks_table(comparison)]
+
+
+def _weak_spots(comparison: Comparison) -> list[Item]:
+    remedies: dict[str, list[str]] = {}
+    for spot in weak_spots(comparison):
+        remedies.setdefault(spot.command, []).append(spot.text)
+    items: list[Item] = []
+    for command in sorted(remedies, key=lambda command: not command):
+        items += [*remedies[command], Code(command)] if command else remedies[command]
+    return items or ["None of the usual objections applies, as far as these results show."]
+
+
+def _results(comparison: Comparison) -> list[Item]:
+    means = exhibits.results_table(comparison, "mean")
+    if comparison.samples.counts.max() == 1:
+        return [means]
+    return [exhibits.results_table(comparison, "median"), Section("Means and standard deviations", [means])]
+
+
+def _competition(comparison: Comparison) -> tuple[list[Item], Iterable[tuple[str, Content]]]:
+    protocol = comparison.setup.protocol if comparison.setup else None
+    if protocol == "bbob" and comparison.traces is not None:
+        tables, frame = protocols.running_time_tables(comparison)
+        *easier, hardest = tables
+        items = [*_folded(hardest), Section("Easier targets", easier), "ert.csv has all 51 targets."]
+        return items, [("ert.csv", frame)]
+    if protocol not in ("cec2017", "cec2022"):
+        return [], []
+    items = _folded(protocols.score_table(comparison)) if protocol == "cec2022" else []
+    tables = protocols.competition_tables(comparison)
+    items += [Section(name, [table]) for name, table in zip(comparison.algorithms, tables, strict=True)]
+    if comparison.traces is not None:
+        items.append(f"The folder {protocol} holds every run's errors at the competition's checkpoints.")
+    return items, protocols.checkpoint_files(comparison, protocol)
+
+
+def _verdicts(comparison: Comparison) -> list[Item]:
+    items: list[Item] = []
+    if results.tested(comparison):
+        items += _folded(exhibits.effects_table(comparison), "Problem by problem")
+    if (comparison.pairs["verdict"] != "untestable").any():
+        items += _folded(exhibits.pairs_table(comparison), "Every pair")
+    return items
+
+
+def _figures(
+    comparison: Comparison, name: str, caption: str, most: int, draw: Callable[[Sequence[int]], Drawing]
+) -> list[Item]:
+    """A panel a case, in figures of at most `most` panels. All figures but the first are folded."""
+    labels = comparison.samples.labels()
+    drawn = min(len(labels), MOST_CURVES // max(10, len(comparison.algorithms)))
+    size = most if drawn <= most else 4 * math.ceil(drawn / math.ceil(drawn / most) / 4)
+    items: list[Item] = []
+    for number, start in enumerate(range(0, drawn, size), 1):
+        cases = range(start, min(start + size, drawn))
+        figure = Figure(
+            draw(cases), _caption(comparison, caption), name if number == 1 else f"{name}-{number}"
+        )
+        items.append(figure if number == 1 else Section(f"{labels[start]} to {labels[cases[-1]]}", [figure]))
+    if drawn < len(labels):
+        items.append(f"Only the first {drawn:,} of the {len(labels):,} problems are drawn.")
+    return items
+
+
+def _floor_note(comparison: Comparison) -> str:
+    samples = comparison.samples
+    floor = "Errors under 1e-8 are drawn at 1e-8. " if samples.known.any() else ""
+    return floor + results.signs(comparison)
+
+
+def _convergence(comparison: Comparison) -> list[Item]:
+    if comparison.traces is None:
+        return []
+    caption = f"The best so far: the median of the runs, with a band between the quartiles. {_floor_note(comparison)}"
+    columns = 4 if comparison.samples.shape[0] > 20 else None
+    return _figures(
+        comparison,
+        "convergence",
+        caption,
+        20,
+        lambda cases: courses.convergence(comparison, cases, columns=columns),
+    )
+
+
+def _distributions(comparison: Comparison) -> list[Item]:
+    samples = comparison.samples
+    if samples.counts.max() == 1:
+        return []
+    values = np.where(samples.known[samples.case], np.maximum(samples.loss, PRECISION), samples.loss)
+    values = np.where(samples.failed, np.nan, values * samples.sign[samples.case])
+    quantiles = np.moveaxis(samples.quantiles(values, [0, 0.25, 0.5, 0.75, 1]), 0, -1)
+    panels = [
+        Boxes(label, own, log=not (own <= 0).any())
+        for label, own in zip(results.case_labels(comparison), quantiles, strict=True)
+    ]
+    most = 4 * max(1, int(TALLEST // (BOX_PITCH * samples.shape[1] + TITLE + TICKS)))
+    style, columns = styles(comparison.algorithms), 4 if len(panels) > most else None
+    caption = f"The runs' results: median, quartiles and range. {_floor_note(comparison)}"
+
+    def draw(cases: Sequence[int]) -> Drawing:
+        return box_panels(
+            [panels[case] for case in cases], style, results.quantity(comparison), columns=columns
+        )
+
+    caption += " Failed runs are not drawn." if samples.failed.any() else ""
+    return _figures(comparison, "distributions", caption, most, draw)
+
+
+def _targets(comparison: Comparison) -> list[Item]:
+    if comparison.traces is None:
+        drawing = courses.final_errors(comparison) if comparison.samples.counts.max() > 1 else None
+        text = "The share of runs that ended within each target error, averaged over the problems."
+    else:
+        drawing = courses.targets_reached(comparison)
+        text = (
+            "Empirical distribution of running times: the share of 51 target errors, from 1e2 down to 1e-8, "
+            "reached by each evaluation, averaged over the runs and the problems with a known optimum."
+        )
+    return [] if drawing is None else [Figure(drawing, _caption(comparison, text), "ecdf")]
+
+
+def _held_out(comparison: Comparison) -> list[Item]:
+    return [*filter(None, [findings.held_out(comparison)]), *_folded(exhibits.held_out_table(comparison))]
+
+
+def _setup(comparison: Comparison) -> list[Item]:
+    samples, setup = comparison.samples, comparison.setup
+    facts = {"reference": comparison.reference, "significance level": f"{comparison.alpha:g}"}
+    facts["runs"] = f"{len(samples.table):,}"
+    for label, column in (("dimensions", "dim"), ("instances", "instance"), ("evaluations a run", "budget")):
+        if len(values := samples.table[column].dropna().unique()):
+            facts[label] = listing([str(value).removesuffix(".0") for value in sorted(values)], 16)
+    if note := results.protocol_note(comparison):
+        facts["protocol"] = note
+    items: list[Item] = []
+    if setup is not None:
+        facts |= setup.environment
+        items += ["This command repeats the study:", Code(setup.command)]
+    items.append(pd.DataFrame(facts.items(), columns=["setting", "value"]))
+    if setup is not None and setup.parameters:
+        rows = [
+            (name, ", ".join(f"{key} = {value}" for key, value in setup.parameters.get(name, {}).items()))
+            for name in comparison.algorithms
+        ]
+        frame = pd.DataFrame(rows, columns=["algorithm", "parameters"])
+        items.append(Table(frame, "The algorithms' parameters.", "parameters"))
+    return items
