@@ -10,13 +10,13 @@ from optibench.core.errors import InputError
 from optibench.tables.periods import as_periods, is_regular
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_MONTH = (
+MONTH = (
     r"(?<![a-z])(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
     r"sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])\.?"
 )
 _TIME = r"(?:[ t,]+(?P<time>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?) ?(?P<zone>z|utc|[+-]\d\d:?\d\d)?)?"
 _YEAR, _SHORT = r"(?P<y>\d{4})", r"(?P<y>\d{4}|\d\d)"
-_DAY, _NAME = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", f"(?P<name>{_MONTH})"
+_DAY, _NAME = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", f"(?P<name>{MONTH})"
 # The first spelling that fits every label is taken. Groups: year, quarter, month, week, day; a and b are
 # day and month in an unknown order.
 _SPELLINGS = [
@@ -111,7 +111,8 @@ def from_text(labels: np.ndarray, order: str | None = None) -> pd.Index:
         except NoPeriod as failure:
             failures.append(failure.row)
     if len(failures) == 1 and _COUNTED.fullmatch(distinct[0]):
-        counts = pd.Series(distinct).str.extract(f"^{_COUNTED.pattern}$", flags=_COUNTED.flags)[0]
+        prefix = re.escape(distinct[0].rstrip("0123456789"))
+        counts = pd.Series(distinct).str.extract(f"(?i)^{prefix}([0-9]{{1,9}})$")[0]
         if counts.notna().all():
             return pd.Index(counts.to_numpy(dtype=np.int64)[codes])
         failures.append(int(np.argmax(counts.isna())))
@@ -153,12 +154,12 @@ def _periods(parts: dict[str, np.ndarray], labels: np.ndarray, order: str | None
 
 
 def _full_year(years: np.ndarray) -> np.ndarray:
-    """Two-digit years, with the century turning where they leave their widest gap."""
+    """Two-digit years, as one run that ends between 1945 and 2044 where it can."""
     seen = np.unique(years)
     gaps = np.diff(seen, prepend=seen[-1] - 100)
     first = seen[np.argmax(gaps)]
     run = first + (years - first) % 100
-    return run + (1900 if run.max() >= 50 else 2000)
+    return run + (1900 if run.max() >= 45 else 2000)
 
 
 def _either_order(

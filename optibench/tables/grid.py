@@ -23,9 +23,10 @@ from optibench.tables.options import ReadOptions
 MAX_BYTES = 400_000_000
 MAX_CELLS = 20_000_000
 # Leaving out the rare code pages keeps a file with a single accent from being taken for one of them.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp1250"]
-_ENCODINGS += ["cp932", "gb18030", "cp949", "big5", "mac_roman"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+_ENCODINGS += ["cp932", "gb18030", "cp949", "big5"]
 _SAMPLE_LINES = 200
+_TORN = re.compile(r"\d {2,}[-\d]|\d,$|^-?\d+( -?\d+)+$")  # cells with the true separator inside
 _NO_SEPARATOR = "\x1f"
 _OTHER_FORMATS = (b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b", b"PAR1", b"\x89", b"\x93NUMPY", b"SQLite format")
 
@@ -68,7 +69,10 @@ def _decode(data: bytes, encoding: str | None) -> str:
             return data.decode(encoding)
         except (LookupError, UnicodeError) as error:
             raise InputError(f"Cannot read the file with --encoding {encoding}: {error}.") from None
-    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    # A table is mostly punctuation, which the default threshold takes for a sign of the wrong encoding.
+    text = charset_normalizer.from_bytes(
+        data, threshold=1.0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     if text is None:
         raise InputError("This is not text in a usual encoding. Give --encoding, or save it as CSV or xlsx.")
     return str(text)
@@ -130,7 +134,7 @@ def _fields(line: str, mark: str) -> list[str]:
 
 
 def _is_clean(row: list[str]) -> bool:
-    torn = any(re.search(r"\d {2,}[-\d]|\d,$", cell) for cell in row)
+    torn = any(_TORN.search(cell) and not is_number(cell) for cell in row)
     return len(row) > 1 and not torn and any(map(is_number, row))
 
 
@@ -144,10 +148,11 @@ def _is_one_column(header: list[str], rows: list[list[str]], mark: str, decimal:
         return True
     firsts = [int(row[0]) for row in rows if row[0].isdecimal()]
     steps = {after - before for before, after in pairwise(firsts)}
-    counting = len(firsts) == len(rows) and steps in ({1}, {-1})
+    years = all(1000 <= first < 3000 for first in firsts) and bool(steps & {1, -1})
+    counting = len(firsts) == len(rows) and (years or steps in ({1}, {-1}))
     if header and not counting:
         return True
-    if mark == " " or decimal or len(rows) < 3 or (counting and (not header or firsts[0] > 999)):
+    if mark == " " or decimal or len(rows) < 3 or (counting and (not header or years)):
         return False
     raise InputError(
         f"Lines like {mark.join(rows[0])!r} are either one number with a decimal comma or two columns. "

@@ -139,6 +139,12 @@ def _is_units(cells: np.ndarray, kinds: np.ndarray) -> bool:
     return _VALUE not in kinds and len(units) > 0 and 2 * len(units) >= len(words)
 
 
+def comments(cells: np.ndarray) -> list[int]:
+    """The rows that hold nothing but a remark after a hash sign."""
+    rows = np.flatnonzero(cells[:, 0].astype("U2") == "# ")
+    return [row for row in rows.tolist() if not any(cells[row, 1:])]
+
+
 def _is_note(cells: np.ndarray) -> bool:
     first = next(filter(None, cells), "")
     return bool(_NOTE.match(first)) and not re.fullmatch(r"#[A-Z/0]+[!?]?", first)  # not #DIV/0!
@@ -150,11 +156,13 @@ def _is_footer(grid: Grid, row: int, valued: np.ndarray, names: set[str]) -> boo
     lead = int(np.argmax(cells.astype(bool)))
     if kinds[lead] != _TEXT or cells[lead] in names:  # a matrix may well have a node named Total
         return False
-    if SUMMARY.fullmatch(cells[lead]):
-        return True
+    if SUMMARY.fullmatch(cells[lead]):  # unless each problem has such a row, or it is an algorithm's name
+        recurs = cells[lead] in grid.cells[max(row - _HEAD_ROWS, 0) : row, lead]
+        return not recurs and not any(word[0].isalpha() for word in cells[kinds == _TEXT][1:])
     spaced = row > 0 and grid.lines[row] - grid.lines[row - 1] > 1
     if _VALUE in kinds[valued]:
         narrow = 2 * cells.astype(bool).sum() <= len(cells)
-        return bool((valued[lead] or narrow) and (_is_note(cells) or (spaced and cells[lead].endswith(":"))))
+        remark = _is_note(cells) or (spaced and cells[lead].endswith(":"))
+        return bool(remark and (valued[lead] or narrow or (spaced and ":" in cells[lead])))
     alone = len(cells) > 1 and lead == 0 and not any(cells[1:])
     return bool(_is_note(cells) or alone or (valued[lead] and (spaced or cells[lead].count(" ") >= 2)))

@@ -21,7 +21,8 @@ def read_states(
     """The sequences of states in a file, each oldest first, with a column a node.
 
     With `keep_order` the rows are separate observations: one frame holds them all, as the file has them.
-    Nodes without a name are C1, C2 and so on, and then `attrs["labelled"]` is False.
+    Nodes without a name are C1, C2 and so on, and then `attrs["labelled"]` is False. Columns of text
+    and empty ones are no nodes; `attrs["ignored"]` names them.
     """
     with open_table(path, options) as table:
         table, _ = periods_down(table)
@@ -38,6 +39,7 @@ def read_states(
         frame = pd.DataFrame(values, index=index, columns=table.distinct_names(nodes, names), copy=False)
         frame.attrs["labelled"] = any(table.names[column] for column in nodes)
         words = [column for column in others if not table.is_numeric(column) and column not in nodes]
+        frame.attrs["ignored"] = [table.name(column) for column in others if column not in nodes]
         if index is None and (labels := identifiers + words):
             frame.index = pd.Index(table.text(labels[0]), name=table.names[labels[0]] or None)
         if keep_order:
@@ -126,7 +128,7 @@ def _is_numbering(table: Table) -> bool:
     """Whether the first column's numbers are labels."""
     labels = table.text(0).tolist()
     counting = any(labels == [str(first + row) for row in range(len(labels))] for first in (0, 1))
-    return counting or sorted(labels) == sorted(table.names[1:])
+    return (counting and (len(labels) > 2 or not table.names[0])) or sorted(labels) == sorted(table.names[1:])
 
 
 def _matching(table: Table, labels: int, columns: list[str]) -> np.ndarray:

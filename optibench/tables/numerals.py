@@ -31,15 +31,22 @@ _EITHER = re.compile(r"^[+-]?[1-9]\d{0,2}([.,])\d{3}$", _FLAGS)
 _SIGNS = str.maketrans({"−": "-", "–": "-", "—": "-", "‐": "-", "’": "'", "∞": "inf"})
 _UNIT = re.compile(r"(?<=[\d)]) ?[%$€£¥₹](?=\)?$)|[$€£¥₹] ?(?=[-(\d.])", _FLAGS)
 _NEGATIVE = re.compile(r"^(?:\((\d[\d.,' ]*)\)|(\d[\d.,' ]*)-|'-(.+))$", _FLAGS)
+_TRUTH = {"TRUE": "1", "True": "1", "true": "1", "FALSE": "0", "False": "0", "false": "0"}
 _TIMES_TEN = re.compile(r" ?[x×*] ?10\^?(?=-)| ?[x×*] ?10\^", _FLAGS)
 
 
 def plain(text: str) -> str:
-    """`text` with ASCII digits and signs, and without percent and currency signs."""
+    """`text` with ASCII digits and signs, without percent and currency signs, and with TRUE as 1."""
+    bare = text.isascii() and not text.encode().translate(None, b"0123456789.,eE+-\n")
+    if bare and "-\n" not in text and not text.endswith("-"):
+        return text
     if not text.isascii():
         text = _TIMES_TEN.sub("e", unicodedata.normalize("NFKC", text).translate(_SIGNS))
     if any(sign in text for sign in "%$€£¥₹"):
         text = _UNIT.sub("", text)
+    for word, digit in _TRUTH.items():
+        if word in text:
+            text = re.sub(f"(?m)^{word}$", digit, text)
     if "(" in text or "-\n" in text or "'-" in text or text.endswith("-"):
         text = _NEGATIVE.sub(r"-\1\2\3", text)
     return text

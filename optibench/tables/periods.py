@@ -51,13 +51,17 @@ def ticks(index: pd.Index) -> tuple[np.ndarray, Callable[[np.ndarray], pd.Index]
             ((values - values.min()) / unit).round().astype(np.int64),
             lambda ticks: pd.Index([float(f"{values.min() + tick * unit:.12g}") for tick in ticks]),
         )
-    if index.freqstr == "D" and np.ptp(index.asi8) >= 7 and (index.day_of_week < 5).all():
+    if index.freqstr == "D" and (index.day_of_week < 5).all() and _spans_a_weekend(index.asi8):
         working = np.busday_count(_THURSDAY, index.asi8.astype("datetime64[D]"))
         if _step(np.diff(np.unique(working))) == 1:
             return working, lambda ticks: pd.PeriodIndex.from_ordinals(
                 np.busday_offset(_THURSDAY, ticks).astype(np.int64), freq="D"
             )
     return index.asi8, lambda ticks: pd.PeriodIndex.from_ordinals(ticks, freq=index.freq)
+
+
+def _spans_a_weekend(days: np.ndarray) -> bool:
+    return (days.min() + 3) // 7 < (days.max() + 3) // 7  # day 0 is a Thursday
 
 
 def _step(gaps: np.ndarray) -> int:

@@ -1,6 +1,8 @@
 """Results of algorithms on problems, in the long or the wide form."""
 
+import re
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -27,6 +29,10 @@ _ROLES = {
     "seconds": ["seconds"],
     "status": ["status"],
 }
+_MEAN = r"(?i:mean|average|ave?g?\.?)"
+_SPREAD = r"(?i:sd|std\.?[ _]?(?:dev\.?)?|stdev|var|variance)"
+_STATISTIC = rf"{_MEAN}|{_SPREAD}|(?i:best|worst|median|min|max|rank|time|p[ -]?value)"
+_NO_ALGORITHM = rf"(.*[ _(])?{_SPREAD}\)?|optimum|f_?(opt|min|\*)|budget|evaluations"
 _KEY = ["algorithm", "problem", "dim", "instance", "run"]
 
 
@@ -38,6 +44,7 @@ def read_results(path: FilePath, options: ReadOptions | None = None) -> pd.DataF
     with open_table(path, options) as table:
         if not any(table.names):
             raise InputError("No header names the algorithms or the columns. Add one, or give --header-row.")
+        table = _means_only(table)
         roles = _roles(table)
         runs = _long(table, roles) if "algorithm" in roles and "problem" in roles else _wide(table, roles)
         for role in ("dim", "instance"):
@@ -59,7 +66,22 @@ def _roles(table: Table) -> dict[str, int]:
             roles[role] = found[0]
     if "problem" not in roles and "instance" in roles and not table.is_numeric(roles["instance"]):
         roles["problem"] = roles.pop("instance")
+    for column in table.find("d"):  # the dimension, unless it is one of the algorithms A, B, C and D
+        if "algorithm" in roles or (column == 1 and all(map(str.isdecimal, table.cells[:, column]))):
+            roles.setdefault("dim", column)
     return roles
+
+
+def _means_only(table: Table) -> Table:
+    """A paper's table with rows for Mean, Std and so on under each problem, cut down to the means."""
+    for column in range(1, min(len(table.names), 4)):
+        statistics = pd.Series(table.cells[:, column])
+        if all(re.fullmatch(_STATISTIC, cell) for cell in statistics):
+            means = statistics.str.fullmatch(_MEAN).to_numpy(dtype=bool)
+            if means.any() and not means.all():
+                labels = [_labels(table, label) for label in range(column)]
+                return replace(table, cells=np.column_stack([*labels, table.cells[:, column:]])).rows(means)
+    return table
 
 
 def _labels(table: Table, column: int) -> np.ndarray:
@@ -80,7 +102,8 @@ def _measures(table: Table, taken: list[int]) -> list[int]:
     columns = [column for column in range(len(table.names)) if column not in taken]
     if columns[:1] == [0] and not table.names[0]:  # row numbers
         columns = columns[1:]
-    return [column for column in columns if table.is_measure(column)]
+    written = [column for column in columns if any(table.cells[:, column])]  # NaN throughout: all runs failed
+    return [column for column in written if table.is_numeric(column) or table.is_measure(column)]
 
 
 def _long(table: Table, roles: dict[str, int]) -> pd.DataFrame:
@@ -116,7 +139,8 @@ def _wide(table: Table, roles: dict[str, int]) -> pd.DataFrame:
         if column not in keys and not table.is_numeric(column) and not table.is_measure(column)
     ]
     labels = roles.get(down, words[0] if words else 0 if _numbers_rows(table) and 0 not in keys else None)
-    columns = _measures(table, keys if labels is None else [*keys, labels])
+    taken = [*keys, *table.find(_NO_ALGORITHM)]
+    columns = _measures(table, taken if labels is None else [*taken, labels])
     columns = [column for column in columns if not _sums_up(table, column, columns)]
     if not columns or "error" in roles or roles.get("best") in table.find("value"):
         raise InputError(

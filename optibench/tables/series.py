@@ -14,19 +14,21 @@ from optibench.tables import dates
 from optibench.tables.options import ReadOptions
 from optibench.tables.periods import as_periods, chronological, refuse_repeats
 from optibench.tables.table import FilePath, Table, label, open_table
-from optibench.tables.timeline import find_periods, periods_down
+from optibench.tables.timeline import find_periods, months_down, periods_down
 
 
 def read_series(path: FilePath, column: str | None = None, options: ReadOptions | None = None) -> pd.Series:
     """The series in `column`, or the only one in the file. Without periods, steps count from 1."""
     with open_table(path, options) as table:
-        table, aliases = periods_down(_stand_up(table))
+        table, aliases = periods_down(_stand_up(table if column else months_down(table)))
         chosen = None if column is None else _named(table, column, aliases)
         index, timing = find_periods(table, spare=chosen)
         if chosen is None:
             if index is not None:
                 refuse_repeats(index, table.place)
             chosen = _only_measure(table, timing)
+        if index is None and len(table.names) == 1:
+            _refuse_skipped_lines(table)
         name = table.names[chosen] or "value"
         return _regular(table.numbers(chosen), index, name, table.place)
 
@@ -44,6 +46,15 @@ def _stand_up(table: Table) -> Table:
         columns=table.lines,
         turned=True,
     )
+
+
+def _refuse_skipped_lines(table: Table) -> None:
+    """In a lone column an empty line may be a missing value, and passing it would shift all that follow."""
+    gaps = np.diff(table.lines)
+    if len(gaps) and gaps.max() > gaps.min():
+        raise InputError(
+            f"A value is missing after {table.place(int(np.argmax(gaps)))}. Fill the gap in, or delete it."
+        )
 
 
 def _named(table: Table, wanted: str, aliases: list[list[str]]) -> int:

@@ -15,7 +15,7 @@ import pandas as pd
 from optibench.core.errors import InputError
 from optibench.tables import numerals
 from optibench.tables.grid import Grid, read_grid
-from optibench.tables.layout import locate
+from optibench.tables.layout import comments, locate
 from optibench.tables.options import ReadOptions
 from optibench.tables.writing import FORMULA
 
@@ -169,6 +169,8 @@ def open_table(path: FilePath, options: ReadOptions | None) -> Iterator[Table]:
         grid = read_grid(Path(path), options)
         header, start, stop = locate(grid, options.header_row)
         cells, lines = grid.cells[start:stop], grid.lines[start:stop]
+        if remarks := comments(cells):
+            cells, lines = np.delete(cells, remarks, axis=0), np.delete(lines, remarks)
         names = [""] * cells.shape[1] if header is None else _names(grid, header, start, stop)
         used = [column for column, name in enumerate(names) if name or any(cells[:, column])]
         cells = cells if len(used) == len(names) else cells[:, used]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from optibench.tables import dates
-from optibench.tables.table import Table
+from optibench.tables.table import Table, label
 
 _YEAR = r"(fiscal |calendar )?years?|yr|fy|jahr|ann[eé]e|a[ñn]o|anno|год|年度?|年份"
 _SURELY_TIME = rf"{_YEAR}|(time[ _]?)?step|(\w+[ _])?date|date[ _]?time|timestamp|datum|fecha|日付|日期"
@@ -25,7 +25,8 @@ def find_periods(table: Table, spare: int | None = None) -> tuple[pd.Index | Non
     unnamed = [0] if len(table.names) > 1 and _counts(table, 0, any_step=False) else []
     if sure or dated:  # then a column named n or x that happens to count is data
         maybe = [column for column in maybe if len(table.names[column]) > 1]
-        unnamed = [column for column in unnamed if not table.names[column]]
+    if table.names[0] and (sure or dated or maybe):
+        unnamed = []
     columns = [column for column in dict.fromkeys(sure + dated + maybe + unnamed) if column != spare]
     columns = [column for column in columns if not table.is_empty(column)]
     if not columns:
@@ -89,25 +90,53 @@ def _counts(table: Table, column: int, any_step: bool) -> bool:
 
 
 def _from_parts(table: Table) -> tuple[pd.Index, list[int]] | None:
-    """Periods from a year column beside a quarter, or a month and perhaps a day."""
-    years, quarters = table.find(_YEAR), table.find("quarter|qtr")
-    months, days = table.find("month|monat|mois|mes|月|period"), table.find("day")
-    columns = years[:1] + ((months[:1] + days[:1]) if months else quarters[:1])
-    if not years or len(columns) < 2 or _is_dated(table, columns[1]):
+    """Periods spread over columns: a date and a time, or a year and a quarter, a week or a month and day."""
+    years, days, clocks = (
+        table.find(_YEAR)[:1],
+        table.find("date|datum")[:1],
+        table.find("time|(uhr)?zeit")[:1],
+    )
+    months = table.find("month|monat|mois|mes|月|period")[:1]
+    part = (
+        (months + table.find("day")[:1]) if months else (table.find("quarter|qtr") or table.find("week"))[:1]
+    )
+    if days and clocks and re.match(r"\d\d?:\d\d", table.cells[0, clocks[0]]):
+        columns, labels = days + clocks, table.text(days[0]) + " " + table.text(clocks[0])
+    elif years and part and not days and not _is_dated(table, part[0]):
+        columns = years + part
+        year, within, *day = (pd.Series(table.text(column)) for column in columns)
+        kind = "-" if months else "W" if table.names[part[0]][0] in "wW" else "Q"
+        kind = "Q" if within.str.match("[Qq]").all() else kind
+        named = dates.month_numbers(within).map("{:.0f}".format)
+        within = within.str.lstrip("QqMmWw0").where(named == "nan", named)
+        spelled = year.mask(year == "").ffill().fillna("") + kind + within  # the year's cells may be merged
+        labels = (spelled + "-" + day[0] if day else spelled).to_numpy(dtype=object)
+    else:
         return None
-    year, part, *day = (pd.Series(table.text(column)) for column in columns)
-    year = year.mask(year == "").ffill().fillna("")  # merged cells
-    quarterly = not months or part.str.match("[Qq]").all()
-    named = dates.month_numbers(part).map("{:.0f}".format)
-    part = part.str.lstrip("QqMm").where(named == "nan", named)
-    labels = year + ("Q" + part.str.lstrip("0") if quarterly else "-" + part.str.zfill(2))
-    labels = labels + "-" + day[0] if day else labels
     try:
-        return dates.from_text(labels.to_numpy(dtype=object)).rename("period"), columns
+        return dates.from_text(labels, table.options.date_order).rename("period"), columns
     except dates.NoPeriod as failure:
         raise table.fault(
-            failure.row, columns[1], f"with the year {year[failure.row]!r} is no period."
+            failure.row, columns[1], f"gives {labels[failure.row]!r}, which is no period."
         ) from None
+
+
+def months_down(table: Table) -> Table:
+    """A table with a row a year and a column a month or quarter, as one column of values."""
+    parts = table.find(dates.MONTH) or table.find("q[1-4]")
+    if len(parts) not in (4, 12) or 0 in parts or not table.is_numeric(0):
+        return table
+    names = [table.names[column] for column in parts]
+    labels = np.add.outer(table.text(0) + " ", np.array(names, dtype=object))
+    for column in parts:
+        table.numbers(column)  # names a stray cell while its column is still known
+    return replace(
+        table,
+        names=["date", ""],
+        cells=np.column_stack([labels.ravel(), table.cells[:, parts].ravel()]),
+        lines=table.lines.repeat(len(parts)),
+        columns=table.columns[:2],
+    )
 
 
 def periods_down(table: Table) -> tuple[Table, list[list[str]]]:
@@ -122,7 +151,7 @@ def periods_down(table: Table) -> tuple[Table, list[list[str]]]:
         across = not labels or not _is_dated(table, 0)
     if len(timed) < 3 or 2 * len(timed) < len(table.names) - len(labels) or not across:
         return table, []
-    aliases = np.array([table.text(column) for column in labels] or [[""] * len(table.cells)]).T.tolist()
+    aliases = [[label(cell) for cell in row] or [""] for row in table.cells[:, labels]]
     telling = max(range(len(aliases[0])), key=lambda column: len({row[column] for row in aliases}))
     corner = "date" if not names[0].isdecimal() else "year" if len(names[0]) == 4 else "timestep"
     turned = replace(

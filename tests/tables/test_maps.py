@@ -1,0 +1,114 @@
+import pandas as pd
+import pytest
+
+from optibench.core.errors import InputError
+from optibench.tables import read_matrix, read_states, write_csv
+
+ONE, TWO = [[0.1, 0.2], [0.3, 0.4], [0.8, 0.5]], [[0.7, 0.9], [0.6, 0.1]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sequence,A,B / 1,.1,.2 / 1,.3,.4 / 1,.8,.5 / 2,.7,.9 / 2,.6,.1",
+        "Run,A,B / x,.1,.2 / ,.3,.4 / ,.8,.5 / y,.7,.9 / ,.6,.1",
+        "step,A,B / 0,.1,.2 / 1,.3,.4 / 2,.8,.5 / 0,.7,.9 / 1,.6,.1",
+        "t,A,B / 3,.8,.5 / 2,.3,.4 / 1,.1,.2 / 2,.6,.1 / 1,.7,.9",
+        "id,t,A,B / 7,1,.1,.2 / 9,1,.7,.9 / 7,2,.3,.4 / 9,2,.6,.1 / 7,3,.8,.5",
+        "land,year,A,B / x,2000,.1,.2 / y,2000,.7,.9 / x,2001,.3,.4 / y,2001,.6,.1 / x,2002,.8,.5",
+        ",run,step,A,B / 0,1,0,.1,.2 / 1,1,1,.3,.4 / 2,1,2,.8,.5 / 3,2,0,.7,.9 / 4,2,1,.6,.1",
+    ],
+)
+def test_sequences_are_kept_apart(save, text):
+    frames = read_states(save(text))
+    assert [frame.to_numpy().tolist() for frame in frames] == [ONE, TWO]
+    assert list(frames[0]) == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A,B / .1,.2 /  / .3,.4 / , / .8,.5",
+        ",A,B / 0,.1,.2 / 1,.3,.4 / 2,.8,.5",
+        "id,A,B / 1,.1,.2 / 2,.3,.4 / 3,.8,.5",
+        "who,A,B,note / x,.1,.2,ok / y,.3,.4,ok / z,.8,.5,",
+        "year,A,B / 2002,.8,.5 / 2001,.3,.4 / 2000,.1,.2",
+        "node,2000,2001,2002 / A,.1,.3,.8 / B,.2,.4,.5",
+        "step,0,1,2 / A,.1,.3,.8 / B,.2,.4,.5",
+    ],
+)
+def test_labels_and_empty_rows_are_neither_nodes_nor_boundaries(save, text):
+    [frame] = read_states(save(text))
+    assert (list(frame), frame.to_numpy().tolist()) == (["A", "B"], ONE)
+
+
+def test_a_node_may_be_named_like_time_or_an_identifier(save):
+    [frame] = read_states(save("T,NO,run / .9,0,.5 / .1,1,.25 / .3,0,.5 / .35,1,.1"))
+    assert list(frame) == ["T", "NO", "run"]
+
+
+def test_observations_keep_the_order_of_the_file(save):
+    [frame] = read_states(save("year,A / 2005,.3 / 2001,.1 / 2001,.2"), keep_order=True)
+    assert frame["A"].tolist() == [0.3, 0.1, 0.2]
+
+
+def test_unnamed_nodes_are_numbered(save):
+    [frame] = read_states(save("0,1,1 / 1,0,1 / 1,1,0 / 0,0,1"))
+    assert (list(frame), len(frame), frame.attrs["labelled"]) == (["C1", "C2", "C3"], 4, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("A,B / .1,.2 / .3, / .5,.6", r"Line 3, column 2 \(B\)"),
+        ("A,B / .1,low / .3,high / .5,0.6", "'low' is not a number"),
+        ("step,A / 1,.1 / 2,.2 / 4,.3", "3 is missing"),
+        ("step,A / 1,.1 / 2,.2 / 2,.3 / 3,.4", "2 is repeated"),
+    ],
+)
+def test_a_fault_in_the_states_is_named(save, text, message):
+    with pytest.raises(InputError, match=message):
+        read_states(save(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        (",A,B,C / A,0,.5,0 / B,-1,0,1 / C,0,0,0", "A B C"),
+        ("from/to,A,B,C / C,0,0,0 / b,-1,0,1 / A,0,.5,0", "A B C"),
+        (",A,B,Total / A,,.5, / B,-1,-,1 / Total,,,", "A B Total"),
+        ("A,B,C / 0,.5,0 / -1,0,1 / 0,0,0", "A B C"),
+        ("A,B,C / A,0,.5,0 / B,-1,0,1 / C,0,0,0", "A B C"),
+        ("A,0,.5,0 / B,-1,0,1 / C,0,0,0", "A B C"),
+        (",A,B,C / 0,0,.5,0 / 1,-1,0,1 / 2,0,0,0", "A B C"),
+        (";1;2;3 / 1;0;0,5;0 / 2;-1;0;1 / 3;0;0;0", "1 2 3"),
+        (",10,20,5 / 10,0,.5,0 / 20,-1,0,1 / 5,0,0,0", "10 20 5"),
+        ("0,1,2 / 0,0.5,0 / -1,0,1 / 0,0,0", "0 1 2"),
+        ("0 .5 0 / -1 0 1 / 0 0 0", "C1 C2 C3"),
+    ],
+)
+def test_a_matrix_is_matched_by_label(save, text, labels):
+    matrix = read_matrix(save(text))
+    assert matrix.to_numpy().tolist() == [[0, 0.5, 0], [-1, 0, 1], [0, 0, 0]]
+    assert list(matrix.index) == list(matrix.columns) == labels.split()
+    assert matrix.attrs["labelled"] == (labels != "C1 C2 C3")
+
+
+def test_written_weights_read_back(tmp_path):
+    weights = pd.DataFrame([[0, 1 / 3], [-0.7, 0]], index=["=a", "b, c"], columns=["=a", "b, c"])
+    write_csv(weights, tmp_path / "weights.csv", index=True)
+    pd.testing.assert_frame_equal(read_matrix(tmp_path / "weights.csv"), weights, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("A,B,C / 0,1,0 / 1,0,0", "2 rows and 3 columns"),
+        (",A,B / A,0,1 / X,1,0", "'X' is not among"),
+        (",A,B / A,0,1 / A,1,0", "earlier row"),
+        (",A,B / A,0,nan / B,1,0", "'nan' is not finite"),
+    ],
+)
+def test_a_fault_in_a_matrix_is_named(save, text, message):
+    with pytest.raises(InputError, match=message):
+        read_matrix(save(text))
