@@ -1,0 +1,49 @@
+"""Short accounts of what went wrong in users' code: the file, the line and the cause."""
+
+import linecache
+import re
+import sysconfig
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from optibench.core.errors import InputError, RunError
+
+_OURS = tuple(str(folder / part) for folder in (Path(__file__).parents[1],) for part in ("core", "study", "cli", "fcm"))
+_LIBRARIES = (sysconfig.get_path("purelib"), sysconfig.get_path("stdlib"), "<frozen")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def _place(file: str, line: int) -> str:
+    source = linecache.getline(file, line).strip()
+    return f"{file}, line {line}" + (f": `{source}`" if source else "")
+
+
+def describe(error: BaseException) -> str:
+    """The exception in one line, with the last place in the user's own code that it passed through."""
+    if isinstance(error, InputError | RunError):
+        text = str(error)
+    else:
+        text = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        return f"{text} ({_place(error.filename, error.lineno)})"
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_OURS)]
+    theirs = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)]
+    frames = theirs or [frame for frame in frames if not frame.filename.startswith("<frozen")]
+    return f"{text} ({_place(frames[-1].filename, frames[-1].lineno or 0)})" if frames else text
+
+
+def compile_failure(function: Callable[..., Any], error: Exception, advice: str) -> InputError:
+    """numba's pages about `function`, cut down to the offending line, the cause and the way out."""
+    text, code = _COLOUR.sub("", str(error)), function.__code__
+    places = [(file, int(line)) for file, line in re.findall(r'File "([^"]+)", line (\d+)', text)]
+    lines = [line for file, line in places if Path(file).name == Path(code.co_filename).name]
+    lines += [int(line) for line in re.findall(r"[Ll]ine[ =](\d+)", text) if not places]
+    call = re.search(r">>> (.+)", text)
+    causes = [
+        line.strip() for line in text.splitlines() if line.strip() and not line.startswith(("Failed in", "During:"))
+    ]
+    cause = f"it has no version of {call[1]}" if call else causes[0][:300] if causes else type(error).__name__
+    place = _place(code.co_filename, lines[0] if lines else code.co_firstlineno)
+    return InputError(f"numba cannot compile {function.__name__} at {place}\n  Cause: {cause}\n  {advice}")

@@ -1,0 +1,21 @@
+"""Sizes past which input is refused at once. Each is far above what a real study uses."""
+
+import numbers
+from typing import Any
+
+from optibench.core.errors import InputError
+
+MAX_DIM = 200_000
+MAX_POPULATION = 100_000
+MAX_COORDINATES = 100_000_000  # population times dimension: 800 MB an array
+MAX_BUDGET = 10**13
+MAX_BOUND = 1e150  # so that squared distances stay finite
+
+
+def whole(name: str, value: Any, least: int, most: int | None = None) -> int:
+    """`value` as an int, if it is a whole number in the range. 1e5 counts as one."""
+    number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (number and value % 1 == 0 and value >= least and (most is None or value <= most)):
+        valid = f"from {least:,} to {most:,}" if most is not None else f"from {least:,} up"
+        raise InputError(f"{name} must be a whole number {valid}, not {value!r}.")
+    return int(value)

@@ -1,0 +1,211 @@
+"""Functions of every kind behind one compiled signature: a batch of points in, their values out."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core.errors import NumbaError
+
+from optibench.core.compiling import kernel, step, uncached
+from optibench.core.diagnosis import compile_failure
+from optibench.core.errors import RunError
+from optibench.core.lanes import WIDTH
+from optibench.core.native import address_of, call_batch, call_python, entry_address, unpack, words
+from optibench.core.spans import as_lanes, copy_row, span, spans, transpose
+
+_ADDRESS = numba.types.UniTuple(numba.int64, 2)
+
+
+class Objective:
+    """What a run calls. A subclass says how to compile it."""
+
+    compiled = True  # whether it runs without entering Python
+    lanes = 0  # scratch that it needs beyond the points themselves
+
+    def build(self) -> tuple[Any, Any, tuple[Any, ...]]:
+        """Kernels of the batch signature for the value and for the gradient (or None), and their data."""
+        raise NotImplementedError
+
+    @functools.cached_property
+    def addresses(self) -> tuple[int, int, int]:
+        """Of the value, the gradient (or 0) and the data. The first use compiles."""
+        value, gradient, data = self.build()
+        packed = np.array(words(data), np.int64)
+        vars(self).setdefault("_alive", []).append((value, gradient, data, packed))
+        return entry_address(value), entry_address(gradient) if gradient else 0, address_of(packed)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("addresses", "_alive")}
+
+    def new_scratch(self, dim: int) -> np.ndarray:
+        return np.empty(WIDTH * (dim + WIDTH + self.lanes))
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        value, _, data = self.addresses
+        out = np.empty(len(points))
+        _call(value, points, data, out, self.new_scratch(points.shape[1]))
+        return out
+
+    def slope(self, x: np.ndarray) -> np.ndarray | None:
+        """The analytic gradient at one point, if there is one."""
+        _, gradient, data = self.addresses
+        if not gradient:
+            return None
+        out = np.empty(x.size)
+        _call(gradient, x.reshape(1, -1), data, out, self.new_scratch(x.size))
+        return out
+
+
+@step
+def _call(address: int, points: np.ndarray, data: int, out: np.ndarray, scratch: np.ndarray) -> None:
+    call_batch(address, points, data, out, scratch)
+
+
+class Formula(Objective):
+    """A function that is written for `Lanes`, and so evaluates four points at once.
+
+    `value(x, data, work)` is a `step`. `x[j]` holds coordinate j of the four points, and may be overwritten.
+    `work` is an array of at least `lanes` spare `Lanes`. It returns the four values.
+    `gradient(x, data, out)` is a `step` or `kernel` for one ordinary point.
+    `data` is a tuple, best a named one, of ints, floats, bools, C-contiguous arrays and such tuples.
+    """
+
+    def __init__(self, value: Any, data: tuple[Any, ...], gradient: Any = None, lanes: int = 0) -> None:
+        self.value, self.data, self.gradient, self.lanes = value, data, gradient, lanes
+
+    def build(self) -> tuple[Any, Any, tuple[Any, ...]]:
+        kind = numba.typeof(self.data)
+        return _batched(self.value, kind), self.gradient and _single(self.gradient, kind), self.data
+
+
+@functools.cache
+def _batched(formula: Any, kind: Any) -> Any:
+    @step
+    def batch(points: np.ndarray, address: int, out: np.ndarray, scratch: np.ndarray) -> None:
+        data, (count, dim) = unpack(address, kind), points.shape
+        x, last = as_lanes(scratch), count - 1
+        for i in range(0, count, WIDTH):
+            # The spare lanes of the last block repeat the last point.
+            b, c, d = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+            for j in spans(dim):
+                k = np.uint64(j.start)
+                x[k], x[k + _1], x[k + _2], x[k + _3] = transpose(
+                    points[i, j], points[b, j], points[c, j], points[d, j]
+                )
+            out[span(i, count)] = formula(x[:dim], data, x[dim:])
+
+    return batch
+
+
+_1, _2, _3 = np.arange(1, 4, dtype=np.uint64)
+
+
+@functools.cache
+def _single(gradient: Any, kind: Any) -> Any:
+    @step
+    def slope(points: np.ndarray, address: int, out: np.ndarray, scratch: np.ndarray) -> None:
+        gradient(points[0], unpack(address, kind), out)
+
+    return slope
+
+
+class Jitted(Objective):
+    """A user's `numba.njit` function, of one point or of one point a row. It gets copies, as it may write."""
+
+    def __init__(self, function: Any, vectorized: bool, gradient: Any) -> None:
+        self.function, self.vectorized, self.gradient = function, vectorized, gradient
+
+    def build(self) -> tuple[Any, Any, tuple[Any, ...]]:
+        function, gradient = self.function, self.gradient
+
+        def each(points: np.ndarray, address: int, out: np.ndarray, scratch: np.ndarray) -> None:
+            x = scratch[: points.shape[1]]
+            for i in range(len(points)):
+                copy_row(x, points[i])
+                out[i] = function(x)
+
+        def together(points: np.ndarray, address: int, out: np.ndarray, scratch: np.ndarray) -> None:
+            _assign(out, function(points.copy()))
+
+        def slope(points: np.ndarray, address: int, out: np.ndarray, scratch: np.ndarray) -> None:
+            _assign(out, gradient(points[0].copy()))
+
+        kernels = uncached(together if self.vectorized else each), gradient and uncached(slope)
+        for wrapper, source in zip(kernels, (function, gradient), strict=True):
+            try:
+                if wrapper:
+                    entry_address(wrapper)
+            except NumbaError as error:
+                shape = "one value a row" if self.vectorized else "one number for one point"
+                advice = f"An objective returns {shape}. Without `njit` it runs as plain Python."
+                raise compile_failure(source.py_func, error, advice) from None
+        return *kernels, ()
+
+
+@step
+def _assign(out: np.ndarray, values: np.ndarray) -> None:
+    if values.size != out.size:
+        raise ValueError("the function returned the wrong number of values")
+    for i, value in enumerate(values.flat):
+        out[i] = value
+
+
+class Interpreted(Objective):
+    """A plain Python function, of one point or of one point a row. It gets copies, as it may write."""
+
+    compiled = False
+
+    def __init__(self, function: Any, vectorized: bool, gradient: Any) -> None:
+        self.function, self.vectorized, self.gradient = function, vectorized, gradient
+
+    def build(self) -> tuple[Any, Any, tuple[Any, ...]]:
+        function, gradient = self.function, self.gradient
+
+        def each(points: np.ndarray, out: np.ndarray) -> None:
+            _deliver([function(x) for x in points.copy()], out, "The objective must return one number")
+
+        def together(points: np.ndarray, out: np.ndarray) -> None:
+            _deliver(function(points.copy()), out, "A vectorized objective must return one number a row")
+
+        def slope(points: np.ndarray, out: np.ndarray) -> None:
+            _deliver(gradient(points[0].copy()), out, "The gradient must have one number a coordinate")
+
+        callbacks = _Callback(together if self.vectorized else each), _Callback(slope)
+        return _python_value, gradient and _python_gradient, callbacks
+
+
+class _Callback(int):
+    """The `id` of a function, which keeps the function alive."""
+
+    function: Callable[..., None]
+
+    def __new__(cls, function: Callable[..., None]) -> "_Callback":
+        self = super().__new__(cls, id(function))
+        self.function = function
+        return self
+
+
+def _deliver(returned: Any, out: np.ndarray, rule: str) -> None:
+    values = np.asarray(returned)
+    if values.dtype.kind not in "fiub" or values.size != out.size:
+        raise RunError(f"{rule}: expected {out.size}, and got {values.dtype} of shape {values.shape}")
+    out[:] = values.reshape(-1)
+
+
+@kernel
+def _python_value(points: np.ndarray, address: int, out: np.ndarray, scratch: np.ndarray) -> None:
+    call_python(unpack(address, _ADDRESS)[0], (points, out))
+
+
+@kernel
+def _python_gradient(points: np.ndarray, address: int, out: np.ndarray, scratch: np.ndarray) -> None:
+    call_python(unpack(address, _ADDRESS)[1], (points, out))
+
+
+def as_objective(function: Any, vectorized: bool, gradient: Any) -> Objective:
+    if isinstance(function, Objective):
+        return function
+    jitted = all(numba.extending.is_jitted(part) for part in (function, gradient or function))
+    return (Jitted if jitted else Interpreted)(function, vectorized, gradient)

@@ -1,0 +1,177 @@
+"""`Run`: all that an algorithm sees. The class is a thin handle on the state that compiled code uses."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optibench.core import bookkeeping, draws, methods, streams
+from optibench.core.native import address_of, words
+from optibench.core.problem import Problem
+from optibench.core.state import BUFFERED, LEDGER, RUN, State
+from optibench.core.trace import TARGETS, checkpoints
+
+
+class Finished(BaseException):
+    """Ends an algorithm that evaluates after its run is over. A library's `except Exception` lets it pass."""
+
+
+def stop_flag() -> np.ndarray:
+    """A flag that runs can share. After `flag[0] = 1`, from any thread, each ends at its next evaluation."""
+    return np.zeros(1, np.int64)
+
+
+class Run:
+    """One algorithm's attempt at one problem. Every problem looks like minimisation from here.
+
+    `dim`, `lower`, `upper` and `budget` describe the task. With `target`, the run ends once the error is that
+    small.
+    """
+
+    _numba_type_ = RUN
+
+    def __init__(
+        self,
+        problem: Problem,
+        budget: int,
+        seed: int = 0,
+        target: float | None = None,
+        stop: np.ndarray | None = None,
+    ) -> None:
+        self.dim, self.lower, self.upper, self.budget = problem.dim, problem.lower, problem.upper, budget
+        self._problem = problem
+        self._generator = _Generator(seed)
+        space, space_words = problem.space
+        marks = checkpoints(budget, self.dim)
+        self._state = State(
+            space=space,
+            budget=budget,
+            target=-math.inf if target is None else float(target),
+            make_generator=id(self._generator),
+            stop=stop_flag() if stop is None else stop,
+            ledger=np.zeros(1, LEDGER),
+            checkpoints=marks,
+            trace=np.empty(len(marks)),
+            hits=np.zeros(len(TARGETS), np.int64),
+            best_x=space.start.copy(),
+            culprit=np.empty(self.dim),
+            scratch=problem.objective.new_scratch(self.dim),
+            streams=streams.seeded(seed),
+            uniforms=np.empty(BUFFERED),
+            normals=np.empty(BUFFERED, np.float32),
+            generator=np.empty(draws.GENERATOR_WORDS),
+        )
+        self._ledger = self._state.ledger[0]
+        self._ledger["best_f"] = math.inf
+        self._words = np.array(space_words + words(self._state[1:]), np.int64)
+        self._address = self._generator._address = address_of(self._words)
+
+    @property
+    def evaluations(self) -> int:
+        """The evaluations spent so far."""
+        return int(self._ledger["evaluations"])
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent, from 0 to 1."""
+        return methods.progress(self)
+
+    @property
+    def active(self) -> bool:
+        """False once the budget is spent, the target is hit or the run is stopped."""
+        return methods.active(self)
+
+    @property
+    def best_f(self) -> float:
+        """The lowest value so far, and inf before the first finite one."""
+        return float(self._ledger["best_f"])
+
+    @property
+    def best_x(self) -> np.ndarray:
+        """A copy of the point that gave `best_f`."""
+        return self._state.best_x.copy()
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """NumPy's generator, seeded for this run."""
+        return self._generator.rng
+
+    def sample(self, n: int) -> np.ndarray:
+        """`n` uniform points of the box, one a row. The run's very first is the problem's `x0`, if it has one."""
+        return methods.sample(self, n)
+
+    def clip(self, points: ArrayLike) -> np.ndarray:
+        """A copy of one point, or of one point a row, moved into the box."""
+        return methods.clip(self, self._points(points))
+
+    def evaluate(self, points: ArrayLike, out: np.ndarray | None = None) -> Any:
+        """The value of one point, or of each row, for one evaluation each. Rows past the budget get inf.
+
+        NaN counts as inf. A point outside the box fails the run. With `out`, the rows' values go there instead.
+        """
+        points = self._points(points)
+        rows = points if points.ndim == 2 else points[None]
+        values = np.empty(len(rows)) if out is None else out
+        self._go_on()
+        bookkeeping.evaluate(self, rows, values)
+        if out is None:
+            return values if points.ndim == 2 else float(values[0])
+
+    def gradient(self, x: ArrayLike, out: np.ndarray | None = None) -> tuple[float, np.ndarray]:
+        """The value and the slope at `x`, for `dim + 1` evaluations. A slope that is not finite counts as 0."""
+        slope = np.empty(self.dim) if out is None else out
+        self._go_on()
+        return bookkeeping.gradient(self, self._points(x).reshape(self.dim), slope), slope
+
+    def fill_sample(self, out: np.ndarray) -> None:
+        """`sample`, into the rows of `out`."""
+        draws.fill_sample(self, out)
+
+    def fill_uniform(self, out: np.ndarray) -> None:
+        """Fill a contiguous array with uniforms in [0, 1). float32 is twice as fast as float64."""
+        methods.fill_uniform(self, out)
+
+    def fill_normal(self, out: np.ndarray) -> None:
+        """Fill a contiguous float32 array with standard normals."""
+        methods.fill_normal(self, out)
+
+    def uniform(self) -> float:
+        """One uniform in [0, 1)."""
+        return draws.uniform(self)
+
+    def normal(self) -> float:
+        """One standard normal."""
+        return draws.normal(self)
+
+    def below(self, stop: int) -> int:
+        """One of the integers from 0 to `stop - 1`."""
+        return draws.below(self, stop)
+
+    def _points(self, points: ArrayLike) -> np.ndarray:
+        array = np.ascontiguousarray(points, np.float64)
+        if array.ndim > 2 or array.shape[-1] != self.dim:
+            raise ValueError(f"expected one point, or one a row, of {self.dim} coordinates, not {array.shape}")
+        return array if array.flags.writeable else array.copy()
+
+    def _go_on(self) -> None:
+        if self._ledger["status"]:
+            raise Finished
+
+
+class _Generator:
+    """Makes `run.rng` on demand. It is apart from `Run`, so that no cycle holds a run's memory."""
+
+    _numba_type_ = RUN
+    _address = 0
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+
+    @functools.cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.Generator(np.random.SFC64(np.random.SeedSequence(self.seed, spawn_key=(1,))))
+
+    def __call__(self) -> None:
+        draws.keep_generator(self, self.rng)
