@@ -1,0 +1,87 @@
+"""Base functions that the suites share. Each takes a point as an array of `Lanes`, and is 0 at the origin."""
+
+import math
+
+import numpy as np
+
+from optibench.core.compiling import inline
+from optibench.core.lanes import Lanes, broadcast, sqrt
+from optibench.core.maths import cospi, expm1, sin, sinpi_squared
+
+
+@inline
+def shift(x: Lanes, origin: np.ndarray) -> None:
+    for j in range(len(x)):
+        x[j] -= origin[j]
+
+
+@inline
+def sphere(z: Lanes) -> Lanes:
+    total = broadcast(0.0)
+    for j in range(len(z)):
+        total += z[j] * z[j]
+    return total
+
+
+@inline
+def rastrigin(z: Lanes) -> Lanes:
+    squares = ripples = broadcast(0.0)
+    for j in range(len(z)):
+        squares += z[j] * z[j]
+        ripples += sinpi_squared(z[j])
+    return squares + 20.0 * ripples  # 10 - 10 cos 2πz is 20 sin² πz
+
+
+@inline
+def ackley(z: Lanes) -> Lanes:
+    squares = ripples = broadcast(0.0)
+    for j in range(len(z)):
+        squares += z[j] * z[j]
+        ripples += sinpi_squared(z[j])
+    share = 1.0 / len(z)
+    return 0.0 - 20.0 * expm1(-0.2 * sqrt(squares * share)) - math.e * expm1(-2.0 * share * ripples)
+
+
+def griewank_frequencies(dim: int) -> np.ndarray:
+    return 1 / (np.pi * np.sqrt(np.arange(1, dim + 1)))
+
+
+@inline
+def griewank(z: Lanes, frequencies: np.ndarray) -> Lanes:
+    squares, product = broadcast(0.0), broadcast(1.0)
+    for j in range(len(z)):
+        squares += z[j] * z[j]
+        product *= cospi(z[j] * frequencies[j])
+    return squares / 4000.0 + abs(1.0 - product)  # rounding may put the product just above 1
+
+
+@inline
+def rosenbrock(z: Lanes) -> Lanes:
+    """In terms of z = x - 1."""
+    valley = slope = broadcast(0.0)
+    here = z[0]
+    for j in range(1, len(z)):
+        gap = here * (here + 2.0) - z[j]
+        valley += gap * gap
+        slope += here * here
+        here = z[j]
+    return 100.0 * valley + slope
+
+
+@inline
+def alpine(z: Lanes) -> Lanes:
+    total = broadcast(0.0)
+    for j in range(len(z)):
+        total += abs(z[j] * (sin(z[j]) + 0.1))
+    return total
+
+
+@inline
+def pathological(z: Lanes) -> Lanes:
+    total, here = broadcast(0.0), z[0]
+    for j in range(1, len(z)):
+        ripple = sinpi_squared(sqrt(100.0 * here * here + z[j] * z[j]) * (1 / math.pi))
+        gap = (here - z[j]) * (here - z[j])
+        total += 0.5 + (ripple - 0.5) / (1.0 + 0.001 * gap * gap)
+        here = z[j]
+    return total
