@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -14,3 +15,17 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the reference data in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process. Gives its exit status as `code`, and its output as `out` and `err`."""
+    from optibench.cli.app import main
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as exit:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=exit.value.code or 0, out=out, err=err)
+
+    return run

@@ -10,9 +10,7 @@ import typer
 
 
 def _option(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(
-        name, metavar=metavar, help=text, rich_help_panel="Reading files (detected by default)"
-    )
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="Reading files (detected by default)")
 
 
 Separator = Annotated[
@@ -22,6 +20,4 @@ Decimal = Annotated[str | None, _option("--decimal", "MARK", "The decimal mark: 
 DateOrder = Annotated[str | None, _option("--date-order", "ORDER", "How to read 01/02/03: dmy, mdy or ymd.")]
 Encoding = Annotated[str | None, _option("--encoding", "NAME", "Such as utf-8, cp1252 or shift_jis.")]
 Sheet = Annotated[str | None, _option("--sheet", "NAME", "The sheet of a workbook, by name or from 1 on.")]
-HeaderRow = Annotated[
-    int | None, _option("--header-row", "LINE", "The line that names the columns; 0 if none does.")
-]
+HeaderRow = Annotated[int | None, _option("--header-row", "LINE", "The line that names the columns; 0 if none does.")]

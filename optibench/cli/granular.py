@@ -1,0 +1,2 @@
+def granular() -> None:
+    raise NotImplementedError

@@ -1,0 +1,174 @@
+"""Algorithms and problems by name: the built-ins, and whatever plugins add."""
+
+import functools
+import pkgutil
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from typing import Any
+
+from optibench.core.algorithm import Algorithm
+from optibench.core.errors import InputError, unknown
+from optibench.core.family import Family
+from optibench.core.problem import Problem
+from optibench.study.plugins import Plugin, installed_plugins, load_plugin
+
+# Each name's home. A module is imported only when one of its names is asked for.
+_ALGORITHMS = {
+    "qbbica": "ica:qbbica",
+    "bbica": "ica:bbica",
+    "ica": "ica:ica",
+    "pso": "pso:pso",
+    "rcga": "rcga:rcga",
+    "de": "de:de",
+    "cg": "cg:cg",
+    "random": "random_search:random",
+    "spso2007": "spso2007:spso2007",
+}
+DEFAULT_ALGORITHMS = ("qbbica", "bbica", "ica", "pso", "rcga", "de", "cg", "random")
+DEFAULT_PROBLEMS = ("classic", "fcm")
+
+_CLASSIC = ("sphere", "rastrigin", "griewank", "ackley", "alpine", "pathological")
+_FCM = ("reconstruction", "coverage", "forecast")
+_NUMBERED = {"bbob": range(1, 25), "cec2017": (1, *range(3, 31)), "cec2022": range(1, 13)}
+SUITES = {
+    "classic": _CLASSIC,
+    "fcm": tuple(f"fcm.{name}" for name in _FCM),
+    **{suite: tuple(f"{suite}.f{number}" for number in numbers) for suite, numbers in _NUMBERED.items()},
+}
+_PROBLEMS = {
+    **{name: f"classic:{name}" for name in (*_CLASSIC, "rosenbrock")},
+    **{f"fcm.{name}": f"fcm_{name}:{name}" for name in _FCM},
+    **{name: name.replace(".", ":") for suite in _NUMBERED for name in SUITES[suite]},
+}
+
+
+def parse(text: str) -> tuple[str, dict[str, str]]:
+    """The name and the parameters in `de:f=0.5:cr=0.9`."""
+    name, *parts = (part.strip() for part in text.split(":"))
+    options: dict[str, str] = {}
+    key = ""
+    for part in parts:
+        if key and len(options[key]) == 1 and part.startswith(("\\", "/")):  # a path with a drive letter
+            options[key] += f":{part}"
+            continue
+        key, equals, value = (piece.strip() for piece in part.partition("="))
+        if not (key and equals and value):
+            raise InputError(f"In {text!r}, {part!r} is no parameter. Write them as in de:f=0.5:cr=0.9.")
+        if key in options:
+            raise InputError(f"{text!r} sets {key} twice.")
+        options[key] = value
+    return name, options
+
+
+class Catalog:
+    """Turns whatever names an algorithm or a problem into one. `files` are plugin files to load."""
+
+    def __init__(self, files: Iterable[str | PathLike[str]] = ()) -> None:
+        self.files: list[Plugin] = []
+        for file in dict.fromkeys(files):
+            plugin = load_plugin(file)
+            for clash in self._clashes(plugin, self.files):
+                raise InputError(clash)
+            self.files.append(plugin)
+
+    @functools.cached_property
+    def installed(self) -> tuple[list[Plugin], list[str]]:
+        """The sound plugins of installed packages, and what is wrong with the others. Loaded on first need."""
+        sound: list[Plugin] = []
+        found, faults = installed_plugins()
+        for plugin in found:
+            clashes = self._clashes(plugin, sound)
+            faults += clashes
+            sound += [] if clashes else [plugin]
+        return sound, faults
+
+    def names(self, kind: str) -> list[str]:
+        """Every name of an "algorithm", or of a "problem"."""
+        plugins = self.files + self.installed[0]
+        return list(dict.fromkeys([*_built_in(kind), *(name for plugin in plugins for name in plugin.of(kind))]))
+
+    def algorithm(self, given: Any, options: dict[str, Any] | None = None) -> Algorithm:
+        """From a name with parameters, a function of a run, or a pymoo algorithm."""
+        label = None
+        if isinstance(given, str):
+            name, typed = parse(given)
+            label, found = (None if options else given.strip()), self._find("algorithm", name)
+            options = typed | (options or {})
+        elif isinstance(given, Algorithm):
+            found = given
+        elif _is_pymoo(given):
+            found = pkgutil.resolve_name("optibench.algorithms.pymoo_adapter:from_object")(given)
+        elif callable(given):
+            found = Algorithm(given)
+        else:
+            raise InputError(f"{given!r:.80} is no algorithm. Give a name, a function of a run, or a pymoo object.")
+        return found.configure(options or {}, label)
+
+    def families(self, given: Any) -> list[Family]:
+        """From a problem's or a suite's name with parameters, a `Problem`, a family, or a pymoo problem."""
+        if isinstance(given, str):
+            name, options = parse(given)
+            if name.lower() in SUITES:
+                suffix = given.strip()[len(name) :]
+                return [self.families(member + suffix)[0] for member in SUITES[name.lower()]]
+            return [self._find("problem", name).configure(options, given.strip())]
+        if _is_pymoo(given):
+            given = pkgutil.resolve_name("optibench.core.pymoo_problems:from_pymoo")(given)
+        if isinstance(given, Problem):
+            return [Family.of(given)]
+        if isinstance(given, Family):
+            return [given.configure({})]
+        raise InputError(
+            f"{given!r:.80} is no problem. Give a name, or wrap a function as optibench.Problem(f, bounds)."
+        )
+
+    def problem(self, given: Any, dim: int = 10, instance: int = 1, **options: Any) -> Problem:
+        """One problem of `families(given)`, which must not be a suite."""
+        first, *others = families = self.families(given)
+        if others:
+            names = ", ".join(family.name for family in families)
+            raise InputError(f"{given} is a suite. Name one of its problems: {names}.")
+        return first(dim, instance, **options)
+
+    def _find(self, kind: str, name: str) -> Any:
+        if home := _built_in(kind).get(name.lower()):
+            return pkgutil.resolve_name(f"optibench.{kind}s.{home}")
+        found = _among(self.files, kind, name) or _among(self.installed[0], kind, name)
+        if found:
+            return found
+        suites = list(SUITES) if kind == "problem" else []
+        error = unknown(kind, name, suites + sorted(self.names(kind), key=lambda name: ".f" in name[:9]))
+        raise InputError("\n".join([str(error), *self.installed[1]]))
+
+    @staticmethod
+    def _clashes(plugin: Plugin, others: Sequence[Plugin]) -> list[str]:
+        clashes = []
+        for kind in ("algorithm", "problem"):
+            taken = dict.fromkeys([*_built_in(kind), *(SUITES if kind == "problem" else ())], "a built-in")
+            taken |= {name.lower(): other.place(kind, name) for other in others for name in other.of(kind)}
+            for name in plugin.of(kind):
+                if owner := taken.get(name.lower()):
+                    place = plugin.place(kind, name)
+                    clashes.append(f"{place}: the {kind} name {name!r} is taken by {owner}. Rename it.")
+        return clashes
+
+
+def _built_in(kind: str) -> dict[str, str]:
+    return _ALGORITHMS if kind == "algorithm" else _PROBLEMS
+
+
+def _among(plugins: Sequence[Plugin], kind: str, name: str) -> Any:
+    items = {key: item for plugin in plugins for key, item in plugin.of(kind).items()}
+    return items.get(name) or {key.lower(): item for key, item in items.items()}.get(name.lower())
+
+
+def _is_pymoo(given: object) -> bool:
+    return any(base.__module__.startswith("pymoo.") for base in type(given).__mro__)
+
+
+def problem(name: str, dim: int = 10, instance: int = 1, **options: Any) -> Problem:
+    """A problem by name, with its parameters in the name (`"fcm.coverage:nodes=12"`) or as keywords.
+
+    Instance 0 is a classic function's textbook form; from 1 on, its optimum is moved.
+    """
+    return Catalog().problem(name, dim, instance, **options)
