@@ -1,0 +1,162 @@
+"""The regularised fit: bounded weights, node by node, with a penalty chosen by cross-validation."""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from optibench.problems.fcm_descent import CHUNK, Batch, Goal, Scratch, descend
+from optibench.problems.fcm_model import LOSSES, Loss, Transfer, canonical
+from optibench.problems.fcm_quadratic import TILE, Quadratic
+
+Penalty = Literal["auto", "ridge", "l1", "none"]
+
+FOLDS = 5
+_RATIO = math.sqrt(10)  # between the strengths that are tried
+_STEPS = 22
+_WORK = 6e8  # multiplications in the Gram matrices that selection uses; a larger map is sampled
+_LEAST_TRIALS = 10
+_SOFTNESS = {"mse": [0.0], "mae": [1e-2, 1e-3, 1e-4, 1e-5], "max": [3e-2, 1e-2, 3e-3, 1e-3, 3e-4]}
+_EXACT = 1e-9  # no miss is larger when data has no noise
+
+
+class Fit(NamedTuple):
+    """Each node's weights minimise its loss + strength Σw² for "ridge", or + strength Σ|w| for "l1"."""
+
+    weights: np.ndarray
+    penalty: Penalty
+    strength: float
+
+
+def _zeros(*shape: int) -> np.ndarray:
+    """An array that starts on a cache line, so that no load straddles two."""
+    buffer = np.zeros(math.prod(shape) + 8)
+    skip = -buffer.ctypes.data % 64 // 8
+    return buffer[skip : skip + math.prod(shape)].reshape(shape)
+
+
+def _padded(table: np.ndarray, height: int, width: int) -> np.ndarray:
+    padded = _zeros(height, width)
+    padded[: len(table), : table.shape[1]] = table
+    return padded
+
+
+class _Fitter:
+    def __init__(
+        self, inputs: np.ndarray, targets: np.ndarray, transfer: Transfer, steepness: float, limits: np.ndarray
+    ) -> None:
+        gain, self.targets, self.unit = canonical(targets, transfer, steepness)
+        self.rectified, self.limits = transfer == "relu", limits
+        self.rows, self.causes = inputs.shape
+        height, size = self.rows + -self.rows % 4, self.causes + -self.causes % TILE
+        self.inputs = _padded(gain * inputs, height, size)
+        self.work = Scratch(_zeros(height), _zeros(height), _zeros(CHUNK, size), _zeros(CHUNK, size), _zeros(size))
+        point, slope, bounds, move, spare = _zeros(5, size)
+        self.quadratic = Quadratic(point, slope, bounds, np.zeros(size, np.uint64), _zeros(size + 1, size), move, spare)
+        self.affordable = max(1, int(_WORK / ((height + size) * size**2)))
+        # The typical change of a response with one weight, which sets the scale of useful strengths.
+        self.reach = steepness * (0.25 if transfer == "sigmoid" else 1.0) * math.sqrt(np.mean(inputs**2))
+
+    def batch(self, effects: np.ndarray, used: np.ndarray, grams: int) -> Batch:
+        (height, size), count = self.inputs.shape, len(effects)
+        return Batch(
+            self.inputs,
+            _padded(self.targets.T[effects], count, height),
+            _padded(used, count, height),
+            _padded(self.limits.T[effects], count, size),
+            _zeros(count, size),
+            _zeros(count, height),
+            _zeros(grams, size, size),
+            _zeros(grams, height),
+        )
+
+    def run(
+        self, batch: Batch, loss: Loss, softness: float, penalty: Penalty, strength: float, tolerance: float
+    ) -> None:
+        total = strength * self.rows / self.unit ** (2 if loss == "mse" else 1)
+        ridge, lasso = total * (penalty == "ridge"), total * (penalty == "l1")
+        goal = Goal(self.rectified, LOSSES.index(loss), softness, ridge, lasso, tolerance)
+        count, fresh = len(batch.weights), not batch.weights.any()
+        for start in range(0, count, self.affordable):  # between calls, Python hears Ctrl-C
+            descend(batch, start, min(start + self.affordable, count), goal, self.work, self.quadratic, fresh)
+
+    def fit(self, effects: np.ndarray, loss: Loss, penalty: Penalty, strength: float) -> Batch:
+        batch = self.batch(effects, np.ones((len(effects), self.rows)), 1)
+        for softness in _SOFTNESS[loss]:
+            self.run(batch, loss, softness, penalty, strength, 1e-7)
+        return batch
+
+    def exact(self) -> np.ndarray | None:
+        """The weights, if they match more observations than they have freedom to: then there is no noise."""
+        if self.rows <= np.count_nonzero(self.limits, axis=0).max():
+            return None
+        for effects in (np.arange(1), np.arange(self.targets.shape[1])):
+            batch = self.fit(effects, "mse", "none", 0.0)
+            if abs(batch.misses[:, : self.rows]).max() > _EXACT:
+                return None
+        return batch.weights
+
+    def trials(self) -> Batch:
+        """Pairs of a node and a fold. Folds are runs of rows, as neighbours in a sequence are much alike."""
+        folds, effects = min(FOLDS, self.rows), np.flatnonzero(self.limits.any(axis=0))
+        pairs = np.random.default_rng(0).permutation(folds * len(effects))[: max(self.affordable, _LEAST_TRIALS)]
+        used = np.arange(self.rows) * folds // self.rows != (pairs % folds)[:, None]
+        return self.batch(effects[pairs // folds], used, len(pairs))
+
+    def path(self, loss: Loss, penalty: Penalty, strength: float | None) -> tuple[float, float]:
+        """The least validation error, and its strength, going from strong to weak with warm starts."""
+        batch, errors = self.trials(), []
+        unseen = batch.used[:, : self.rows] == 0
+        strongest = 10 * self.reach**2 if penalty == "ridge" else self.reach
+        strengths = strongest / _RATIO ** np.arange(_STEPS) if strength is None else np.array([strength])
+        for value in strengths:
+            before = batch.weights.copy()
+            self.run(batch, loss, _SOFTNESS[loss][0], penalty, float(value), 1e-3)
+            misses = abs(batch.misses[:, : self.rows]) * unseen
+            # The largest of a few misses is too noisy to choose by, so the maximum is judged by squares.
+            errors.append(float(np.sum(misses if loss == "mae" else misses**2)))
+            best = int(np.argmin(errors))
+            past = len(errors) > best + 2 and min(errors[-2:]) > 1.01 * errors[best]
+            if past or abs(batch.weights - before).max() < 1e-3 * abs(before).max() * min(1, errors[-1]):
+                break
+        shift = 0.0
+        if 0 < best < len(errors) - 1:  # to the lowest point of a parabola
+            left, right = errors[best - 1] - errors[best], errors[best + 1] - errors[best]
+            shift = 0.5 * (left - right) / (left + right)
+        return errors[best], float(strengths[best] / _RATIO**shift)
+
+
+def fit_weights(
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    transfer: Transfer,
+    steepness: float,
+    *,
+    loss: Loss = "mse",
+    mask: np.ndarray | None = None,
+    bound: float = 1.0,
+    penalty: Penalty = "auto",
+    strength: float | None = None,
+) -> Fit:
+    """Weights within ±`bound`, and 0 where `mask` is false, with `respond(inputs @ weights)` near `targets`.
+
+    Whichever of `penalty` and `strength` is left open is chosen by cross-validation, once for all nodes.
+    """
+    shape = inputs.shape[1], targets.shape[1]
+    limits = np.where(np.ones(shape, bool) if mask is None else mask, float(bound), 0.0)
+    fitter = _Fitter(inputs, targets, transfer, steepness, limits)
+    kinds: list[Penalty] = ["ridge", "l1"] if penalty == "auto" else [penalty]
+    weights = None
+    if penalty == "none" or strength == 0 or not (limits.any() and fitter.reach):
+        penalty, strength = "none", 0.0
+    elif strength is None and (weights := fitter.exact()) is not None:
+        penalty, strength = "none", 0.0
+    elif fitter.rows == 1:  # nothing to validate on
+        penalty, strength = kinds[0], strength or fitter.reach**2
+    elif strength is None or penalty == "auto":
+        found = {kind: fitter.path(loss, kind, strength) for kind in kinds}
+        penalty = min(found, key=lambda kind: found[kind][0])
+        strength = found[penalty][1]
+    if weights is None:
+        weights = fitter.fit(np.arange(shape[1]), loss, penalty, strength).weights
+    return Fit(weights[:, : shape[0]].T + 0.0, penalty, strength)  # the sum turns -0 into 0
