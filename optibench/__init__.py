@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from optibench.core.family import family as family
     from optibench.core.problem import Problem as Problem
     from optibench.core.run import Run as Run
+    from optibench.study.audit import check as check
     from optibench.study.catalog import problem as problem
     from optibench.study.single import minimize as minimize
 
@@ -23,6 +24,7 @@ _HOMES = {
     "Problem": "optibench.core.problem",
     "Run": "optibench.core.run",
     "algorithm": "optibench.core.algorithm",
+    "check": "optibench.study.audit",
     "family": "optibench.core.family",
     "minimize": "optibench.study.single",
     "problem": "optibench.study.catalog",

@@ -1,2 +1,32 @@
-def check() -> None:
-    raise NotImplementedError
+"""`optibench check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from optibench.cli.console import compile_notice, progress, show
+from optibench.cli.options import Plugins, Seed
+from optibench.core.errors import InputError
+
+
+def check(
+    name_or_file: Annotated[str, typer.Argument(help="An algorithm, as in de:f=0.5, or a plugin file.")],
+    plugins: Plugins = None,
+    budget: Annotated[int, typer.Option(help="Evaluations in most of the runs.")] = 5000,
+    seed: Seed = 0,
+) -> None:
+    """Audit an algorithm: budget, bounds, seeds, bad values, centre bias."""
+    from optibench.study import audit
+    from optibench.study.catalog import Catalog
+
+    if name_or_file.lower().endswith(".py") or Path(name_or_file).is_file():
+        algorithms = list(Catalog([name_or_file]).files[0].algorithms.values())
+        if not algorithms:
+            raise InputError(f"{name_or_file} defines no algorithm. Put @optibench.algorithm on a function.")
+    else:
+        algorithms = [Catalog(plugins or ()).algorithm(name_or_file)]
+    with compile_notice(), progress("Checking") as advance:
+        audits = [audit.check(algorithm, budget=budget, seed=seed, progress=advance) for algorithm in algorithms]
+    show(*audits)
+    raise typer.Exit(0 if all(audits) else 1)

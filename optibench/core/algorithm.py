@@ -1,5 +1,6 @@
 """The `algorithm` decorator."""
 
+import copy
 import functools
 import inspect
 from collections.abc import Callable
@@ -75,6 +76,12 @@ class Algorithm(Configurable):
         except (NumbaError, UnsupportedBytecodeError, ValueError) as error:
             raise compile_failure(self.function, error, _ADVICE) from error
         return lambda run: entry(run, *values)
+
+    def compile(self, **options: Any) -> "Algorithm":
+        """A compiled copy. `options` are numba's, such as `boundscheck`."""
+        twin = copy.copy(self)
+        twin.compiled, twin.kernel = True, kernel(self.function, **options)
+        return twin
 
     def fingerprint(self) -> str:
         """A digest of the code and the settings."""

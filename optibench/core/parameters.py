@@ -79,7 +79,7 @@ class Parameter:
         if self.choices:
             return "one of " + ", ".join(self.choices)
         kind = _KINDS.get(self.kind) or ("a number" if self._is_numeric else "any value")
-        limits = " and ".join(f"{_LIMITS[name][0]} {limit:,g}" for name, limit in self.limits.items())
+        limits = " and ".join(f"{_LIMITS[name][0]} {limit:,}" for name, limit in self.limits.items())
         return f"{kind} {limits}".strip() + (", or none" if self.optional else "")
 
     @property
@@ -136,6 +136,10 @@ class Configurable:
             for key, p in self.parameters.items()
             if p.default is not REQUIRED
         }
+
+    @property
+    def built_in(self) -> bool:
+        return self.__module__.startswith("optibench.")
 
     def configure(self, options: Mapping[str, Any], label: str | None = None) -> Self:
         """A copy with these parameter values. Its label lists them, unless one is given."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from typing import Any
 
+from optibench.algorithms.pymoo_names import CLASSES
 from optibench.core.algorithm import Algorithm
 from optibench.core.errors import InputError, unknown
 from optibench.core.family import Family
@@ -23,22 +24,23 @@ _ALGORITHMS = {
     "cg": "cg:cg",
     "random": "random_search:random",
     "spso2007": "spso2007:spso2007",
+    **{f"pymoo.{name}": f"pymoo_adapter:{name}" for name in CLASSES},
 }
 DEFAULT_ALGORITHMS = ("qbbica", "bbica", "ica", "pso", "rcga", "de", "cg", "random")
 DEFAULT_PROBLEMS = ("classic", "fcm")
 
 _CLASSIC = ("sphere", "rastrigin", "griewank", "ackley", "alpine", "pathological")
 _FCM = ("reconstruction", "coverage", "forecast")
-_NUMBERED = {"bbob": range(1, 25), "cec2017": (1, *range(3, 31)), "cec2022": range(1, 13)}
+NUMBERED = {"bbob": range(1, 25), "cec2017": (1, *range(3, 31)), "cec2022": range(1, 13)}
 SUITES = {
     "classic": _CLASSIC,
     "fcm": tuple(f"fcm.{name}" for name in _FCM),
-    **{suite: tuple(f"{suite}.f{number}" for number in numbers) for suite, numbers in _NUMBERED.items()},
+    **{suite: tuple(f"{suite}.f{number}" for number in numbers) for suite, numbers in NUMBERED.items()},
 }
 _PROBLEMS = {
     **{name: f"classic:{name}" for name in (*_CLASSIC, "rosenbrock")},
     **{f"fcm.{name}": f"fcm_{name}:{name}" for name in _FCM},
-    **{name: name.replace(".", ":") for suite in _NUMBERED for name in SUITES[suite]},
+    **{name: name.replace(".", ":") for suite in NUMBERED for name in SUITES[suite]},
 }
 
 
@@ -88,11 +90,13 @@ class Catalog:
         return list(dict.fromkeys([*_built_in(kind), *(name for plugin in plugins for name in plugin.of(kind))]))
 
     def algorithm(self, given: Any, options: dict[str, Any] | None = None) -> Algorithm:
-        """From a name with parameters, a function of a run, or a pymoo algorithm."""
+        """From a name with parameters, a function of a run, a pymoo algorithm, or a pair (label, any of these)."""
         label = None
+        if isinstance(given, tuple) and len(given) == 2 and isinstance(given[0], str):
+            return self.algorithm(given[1], options).configure({}, given[0])
         if isinstance(given, str):
             name, typed = parse(given)
-            label, found = (None if options else given.strip()), self._find("algorithm", name)
+            label, found = (None if options else given.strip()), self.find("algorithm", name)
             options = typed | (options or {})
         elif isinstance(given, Algorithm):
             found = given
@@ -111,7 +115,7 @@ class Catalog:
             if name.lower() in SUITES:
                 suffix = given.strip()[len(name) :]
                 return [self.families(member + suffix)[0] for member in SUITES[name.lower()]]
-            return [self._find("problem", name).configure(options, given.strip())]
+            return [self.find("problem", name).configure(options, given.strip())]
         if _is_pymoo(given):
             given = pkgutil.resolve_name("optibench.core.pymoo_problems:from_pymoo")(given)
         if isinstance(given, Problem):
@@ -130,14 +134,17 @@ class Catalog:
             raise InputError(f"{given} is a suite. Name one of its problems: {names}.")
         return first(dim, instance, **options)
 
-    def _find(self, kind: str, name: str) -> Any:
+    def find(self, kind: str, name: str) -> Any:
+        """The "algorithm" or "problem" of this name, in any letter case, with its defaults."""
         if home := _built_in(kind).get(name.lower()):
             return pkgutil.resolve_name(f"optibench.{kind}s.{home}")
         found = _among(self.files, kind, name) or _among(self.installed[0], kind, name)
         if found:
             return found
         suites = list(SUITES) if kind == "problem" else []
-        error = unknown(kind, name, suites + sorted(self.names(kind), key=lambda name: ".f" in name[:9]))
+        error = unknown(
+            kind, name, suites + sorted(self.names(kind), key=lambda name: name.partition(".")[0] in NUMBERED)
+        )
         raise InputError("\n".join([str(error), *self.installed[1]]))
 
     @staticmethod

@@ -39,7 +39,7 @@ def _collect(source: str, values: dict[str, Any]) -> Plugin:
         item = Family.of(value) if isinstance(value, Problem) else value
         if not isinstance(item, Algorithm | Family) or variable.startswith("_"):
             continue
-        if not isinstance(value, Problem) and item.__module__.startswith("optibench."):  # a built-in that it imports
+        if not isinstance(value, Problem) and item.built_in and item.label == item.name:  # a built-in that it imports
             continue
         found = plugin.of("algorithm" if isinstance(item, Algorithm) else "problem")
         if item.label in found:
