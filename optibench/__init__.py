@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from optibench.core.run import Run as Run
     from optibench.study.audit import check as check
     from optibench.study.catalog import problem as problem
+    from optibench.study.comparing import compare as compare
+    from optibench.study.results import Study as Study
     from optibench.study.single import minimize as minimize
 
 # Each name is imported at its first use, because numba and pandas are slow to load.
@@ -23,7 +25,9 @@ _HOMES = {
     "Interval": "annotated_types",
     "Problem": "optibench.core.problem",
     "Run": "optibench.core.run",
+    "Study": "optibench.study.results",
     "algorithm": "optibench.core.algorithm",
+    "compare": "optibench.study.comparing",
     "check": "optibench.study.audit",
     "family": "optibench.core.family",
     "minimize": "optibench.study.single",

@@ -1,2 +1,99 @@
-def compare() -> None:
-    raise NotImplementedError
+"""`optibench compare`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from optibench.cli import console
+from optibench.cli.options import Plugins
+from optibench.core.errors import RunError
+
+
+def _option(metavar: str, text: str, default: str | None = None, *names: str) -> Any:
+    """Its value is None unless it is given, so that a study file and a protocol can supply it."""
+    return typer.Option(*names, metavar=metavar, help=text + (f"  [default: {default}]" if default else ""))
+
+
+Reference = Annotated[str | None, _option("LABEL", "The algorithm to test against each rival.", "the first")]
+Alpha = Annotated[float | None, _option("LEVEL", "Significance level.", "0.05")]
+Ioh = Annotated[bool, typer.Option("--ioh", help="Also export the runs in IOHprofiler's format, to OUT/ioh.")]
+
+
+def compare(
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[STUDY.toml]", help="A study file, with the long options as keys. Options override it."
+        ),
+    ] = None,
+    algorithms: Annotated[
+        str | None,
+        _option(
+            "LIST",
+            "Comma list. Parameters follow colons: de:f=0.5:cr=0.9.",
+            "qbbica,bbica,ica,pso,rcga,de,cg,random",
+            "-a",
+            "--algorithms",
+        ),
+    ] = None,
+    problems: Annotated[
+        str | None, _option("LIST", "Problems or suites, with parameters likewise.", "classic,fcm", "-p", "--problems")
+    ] = None,
+    dims: Annotated[
+        str | None, _option("LIST", "Dimensions. A problem with a size of its own runs once.", "10", "-d", "--dims")
+    ] = None,
+    instances: Annotated[
+        str | None, _option("LIST", "Such as 1,2 or 1-15. 0 is a classic function's textbook form.", "1")
+    ] = None,
+    runs: Annotated[int | None, _option("N", "Independent runs.", "30")] = None,
+    budget: Annotated[str | None, _option("N", "Evaluations a run; 10000d is 10,000 per dimension.", "50000")] = None,
+    plugin: Plugins = None,
+    reference: Reference = None,
+    alpha: Alpha = None,
+    protocol: Annotated[
+        str | None, _option("NAME", "cec2017, cec2022 or bbob: its problems, runs, budget and stop rule.")
+    ] = None,
+    jobs: Annotated[int | None, _option("N", "Local workers.", "usable cores")] = None,
+    scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask scheduler.")] = None,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Write the CSV files only.")] = False,
+    ioh: Ioh = False,
+    seed: Annotated[int | None, _option("N", "Seed of all random numbers.", "0")] = None,
+    out: Annotated[Path | None, _option("DIR", "Folder for the results. A study there is resumed.", "results")] = None,
+) -> None:
+    """Run algorithms on problems, test the differences, and write a report."""
+    from optibench.study.settings import checked, read_toml
+
+    options = {
+        "algorithms": algorithms,
+        "problems": problems,
+        "dims": dims,
+        "instances": instances,
+        "runs": runs,
+        "budget": budget,
+        "plugin": plugin or None,
+        "reference": reference,
+        "alpha": alpha,
+        "protocol": protocol,
+        "jobs": jobs,
+        "scheduler": scheduler,
+        "no-report": no_report or None,
+        "ioh": ioh or None,
+        "seed": seed,
+        "out": out,
+    }
+    settings = {"out": Path("results")} | (read_toml(file) if file else {}) | checked(options)
+
+    try:
+        from optibench.study.comparing import conduct, describe_failures
+
+        with console.compile_notice(), console.progress("Runs") as advance:
+            study = conduct(settings, advance, console.note)
+    except KeyboardInterrupt:
+        console.note("Interrupted. Finished runs are kept, and the same command continues.")
+        raise
+    console.show(study)
+    place = settings["out"] if settings.get("no-report") else settings["out"] / "report.html"
+    console.note(f"Computed {study.computed:,} of {len(study.runs):,} runs. Results: {place}")
+    if len(study.failures):
+        raise RunError(f"{describe_failures(study)}\nThe same command tries them again.")

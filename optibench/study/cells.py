@@ -1,0 +1,87 @@
+"""A cell is one algorithm on one problem. Here are its runs' seeds, and the record that a run leaves."""
+
+import functools
+import hashlib
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from optibench.core.algorithm import Algorithm
+from optibench.core.execution import execute
+from optibench.core.problem import Problem
+from optibench.core.run import Run
+
+#: How arrays are stored, whatever the machine.
+REALS, COUNTS = np.dtype("<f8"), np.dtype("<i8")
+
+
+class Record(NamedTuple):
+    """A row of the store's table of runs. A failed run has a message, and no result."""
+
+    cell: str
+    run: int
+    seed: int
+    message: str
+    evaluations: int = 0
+    seconds: float = math.nan
+    best: float = math.nan
+    error: float = math.nan
+    held_out: float = math.nan
+    x: bytes | None = None
+    trace: bytes | None = None
+    hits: bytes | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    algorithm: Algorithm
+    problem: Problem
+    budget: int
+    target: float | None
+    #: What the seeds derive from: names, resolved parameters, dimension, instance and the study's seed.
+    identity: str
+    #: What stored runs are found by: the identity, the budget, the target and the code's fingerprints.
+    key: str
+
+    @property
+    def compiled(self) -> bool:
+        """Whether a run stays outside Python, so that threads can share the cores."""
+        return self.algorithm.compiled and self.problem.objective.compiled
+
+    def seed(self, run: int) -> int:
+        """48 bits, which a spreadsheet's 15 digits keep."""
+        return int.from_bytes(hashlib.blake2b(f"{self.identity} {run}".encode(), digest_size=6).digest())
+
+    def prepare(self) -> None:
+        """Compile now what would otherwise be compiled during a run."""
+        self.algorithm.prepare(), self.problem.space
+        if not self.algorithm.compiled:
+            _prepare_plain_runs()
+
+    def run(self, run: int, stop: np.ndarray) -> Record | None:
+        """None if the flag `stop` cut the run short."""
+        seed = self.seed(run)
+        outcome = execute(self.algorithm, self.problem, self.budget, seed, self.target, stop)
+        if outcome.stopped:
+            return None
+        message = outcome.message.encode(errors="backslashreplace").decode()  # SQLite takes no lone surrogate
+        effort = self.key, run, seed, message, outcome.evaluations, outcome.seconds
+        if message:
+            return Record(*effort)
+        return Record(
+            *effort,
+            outcome.best,
+            outcome.error,
+            outcome.held_out,
+            outcome.x.astype(REALS, copy=False).tobytes(),
+            outcome.trace.astype(REALS, copy=False).tobytes(),
+            outcome.hits.astype(COUNTS, copy=False).tobytes(),
+        )
+
+
+@functools.cache
+def _prepare_plain_runs() -> None:
+    run = Run(Problem(lambda x: 0.0, [(0, 1)]), budget=2)
+    run.evaluate(run.clip(run.sample(1))), run.active, run.progress

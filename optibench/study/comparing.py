@@ -1,0 +1,151 @@
+"""`compare`: plan a study, run what its folder lacks, and write the results."""
+
+import contextlib
+import logging
+import os
+import platform
+from typing import Any
+
+import llvmlite.binding
+import numba
+import numpy as np
+import pandas as pd
+import scipy
+import threadpoolctl
+
+import optibench
+from optibench.core.errors import InputError
+from optibench.reports.wording import count, printable
+from optibench.study import folder
+from optibench.study.dispatch import Note, Progress, dispatch, missing
+from optibench.study.plan import Plan, spelled
+from optibench.study.results import Study, write_study_file
+from optibench.study.settings import Settings, checked
+from optibench.study.store import Store
+
+_log = logging.getLogger("optibench")
+_CAUSES_SHOWN = 5
+
+
+def compare(
+    algorithms: Any = None,
+    problems: Any = None,
+    dims: Any = None,
+    instances: Any = None,
+    runs: int | None = None,
+    budget: int | str | None = None,
+    *,
+    reference: str | None = None,
+    alpha: float = 0.05,
+    protocol: str | None = None,
+    seed: int = 0,
+    plugins: Any = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    client: Any = None,
+    out: str | os.PathLike[str] | None = None,
+    report: bool = True,
+    ioh: bool = False,
+    progress: Progress | None = None,
+) -> Study:
+    """Run every algorithm on every problem, and test the differences. None stands for the command's default.
+
+    `algorithms` are names with parameters, functions of a run or pymoo objects; a dict gives them labels.
+    `problems` are names of problems or suites, `Problem`s, families or pymoo problems.
+    Wherever a list goes, one value or a string with commas does too. A `budget` of "10000d" is per dimension.
+    `scheduler` is the address of a Dask scheduler, and `client` a `distributed.Client`.
+    With `out`, runs are stored there as they finish, the same call resumes, and the results are written:
+    the CSV files, the report unless `report` is false, and with `ioh` the IOHprofiler export.
+    `progress(done, total)` is called a few times a second, from another thread.
+
+    A run that fails does not raise: it is logged, ranks last, and is listed in `study.failures`.
+    """
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function of (done, total), not {progress!r}.")
+    if ioh and out is None:
+        raise InputError("ioh=True writes files, so it needs out=.")
+    given = {
+        "algorithms": algorithms,
+        "problems": problems,
+        "dims": dims,
+        "instances": instances,
+        "runs": runs,
+        "budget": budget,
+        "reference": reference,
+        "alpha": alpha,
+        "protocol": protocol,
+        "seed": seed,
+        "plugin": plugins,
+        "jobs": jobs,
+        "scheduler": scheduler,
+        "out": out,
+        "no-report": not report,
+        "ioh": ioh,
+    }
+    study = conduct(checked(given), progress or (lambda done, total: None), _log.warning, client)
+    if len(study.failures):
+        _log.warning(describe_failures(study))
+    return study
+
+
+def conduct(settings: Settings, progress: Progress, note: Note, client: Any = None) -> Study:
+    if client is not None and "scheduler" in settings:
+        raise InputError("Give either a scheduler's address or a client, not both.")
+    out = settings.get("out")
+    with contextlib.ExitStack() as stack:
+        # Workers are the parallelism; and BLAS's last bits depend on its number of threads.
+        stack.enter_context(threadpoolctl.threadpool_limits(1))
+        plan = Plan(settings)
+        if out:
+            stack.enter_context(folder.claimed(out))
+        store = Store(out)
+        pending = missing(plan, store)
+        if pending and "scheduler" in settings:
+            from optibench.study.cluster import connected
+
+            client = stack.enter_context(connected(settings["scheduler"]))
+        for cell in pending if client is None else ():
+            cell.prepare()
+        about = _about(plan, remote=client is not None)
+        store.begin(about, plan.facts)
+        if out and pending:
+            write_study_file(about, out)
+        computed = dispatch(pending, store, settings.get("jobs"), client, progress, note) if pending else 0
+        study = Study(store)
+        study.computed = computed
+        if out:
+            study.write(out, report=not settings.get("no-report"), ioh=settings.get("ioh", False))
+        return study
+
+
+def _about(plan: Plan, remote: bool) -> dict[str, Any]:
+    """What the store keeps of a study, so that it can be reported without its code."""
+    cpu = f"{llvmlite.binding.get_host_cpu_name()} ({platform.machine()}, {os.cpu_count()} logical cores)"
+    environment = {
+        **{module.__name__: module.__version__ for module in (optibench, numba, np, scipy, pd)},
+        "Python": platform.python_version(),
+        "system": f"{platform.system()} {platform.release()}",
+        "CPU": f"Dask workers, driven from {cpu}" if remote else cpu,
+    }
+    return {
+        "options": plan.options(),
+        "objects": plan.objects(),
+        "members": plan.members,
+        "parameters": {algorithm.label: spelled(algorithm.settings) for algorithm in plan.algorithms},
+        "departures": plan.departures,
+        "environment": environment,
+    }
+
+
+def describe_failures(study: Study) -> str:
+    """How many runs failed, and the first failure of each algorithm and cause."""
+    failures = study.failures
+    kinds = failures.assign(kind=failures["message"].str.replace(r"[-+.e\d]*\d", "", regex=True))
+    firsts = kinds.drop_duplicates(["algorithm", "kind"])
+    lines = [f"{count(len(failures), 'run')} of {len(study.runs):,} failed."]
+    for run in firsts.head(_CAUSES_SHOWN).itertuples():
+        place = f"{run.algorithm} on {run.problem} ({run.dim}-D, instance {run.instance}, run {run.run}"
+        lines.append(printable(f"  {place}, seed {run.seed}): {run.message}"))
+    if len(firsts) > _CAUSES_SHOWN:
+        lines.append(f"  ... and {count(len(firsts) - _CAUSES_SHOWN, 'other cause')}.")
+    return "\n".join(lines)

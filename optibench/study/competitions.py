@@ -1,0 +1,56 @@
+"""What each competition's protocol prescribes, and how a study departs from it."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from optibench.core.errors import unknown
+from optibench.reports.wording import count, listing
+from optibench.study.catalog import SUITES
+from optibench.study.settings import Budget, Settings
+
+#: Under every protocol, a run ends once its error is this small.
+TARGET = 1e-8
+
+
+class Protocol(NamedTuple):
+    suite: str
+    dims: tuple[int, ...]
+    instances: list[int]
+    runs: int
+    budget: Callable[[int], int]
+
+    def defaults(self) -> Settings:
+        return {"problems": [self.suite], "instances": self.instances, "runs": self.runs}
+
+    def departures(self, settings: Settings, names: list[str], dims: list[int]) -> Iterator[str]:
+        """Phrases for the captions. Results are reported by dimension, so leaving one out is no departure."""
+        suite = SUITES[self.suite]
+        if (present := len(set(suite) & set(names))) < len(suite):
+            yield f"{present} of the {len(suite)} functions"
+        if others := len(set(names) - set(suite)):
+            yield f"{count(others, 'problem')} from outside the suite"
+        if odd := [f"{dim}-D" for dim in dims if dim not in self.dims]:
+            yield f"{listing(odd)}, which the protocol lacks"
+        if sorted(settings["instances"]) != self.instances:
+            own = f"1 to {self.instances[-1]}" if self.instances[1:] else "1"
+            used = settings["instances"]
+            yield f"instance{'s' * (len(used) > 1)} {listing(list(map(str, used)))} instead of {own}"
+        if settings["runs"] != self.runs:
+            yield f"{count(settings['runs'], 'run')} instead of {self.runs}"
+        for dim in dims if "budget" in settings else ():
+            if (given := settings["budget"].at(dim)) != self.budget(dim):
+                yield f"{given:,} evaluations instead of {self.budget(dim):,} at {dim}-D"
+
+
+_PER_DIMENSION = Budget(10_000, per_dimension=True).at
+_PROTOCOLS = {
+    "cec2017": Protocol("cec2017", (10, 30, 50, 100), [1], 51, _PER_DIMENSION),
+    "cec2022": Protocol("cec2022", (10, 20), [1], 30, lambda dim: 200_000 if dim <= 10 else 1_000_000),
+    "bbob": Protocol("bbob", (2, 3, 5, 10, 20, 40), list(range(1, 16)), 1, _PER_DIMENSION),
+}
+
+
+def protocol(name: str) -> Protocol:
+    if name not in _PROTOCOLS:
+        raise unknown("protocol", name, _PROTOCOLS)
+    return _PROTOCOLS[name]

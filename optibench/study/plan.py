@@ -1,0 +1,160 @@
+"""From settings to the cells of a study. All that can be refused without compiling is refused here."""
+
+import enum
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from optibench.core.algorithm import Algorithm
+from optibench.core.errors import InputError, unknown
+from optibench.core.family import Family
+from optibench.core.parameters import show
+from optibench.reports.samples import MAX_ALGORITHMS
+from optibench.study import competitions
+from optibench.study.catalog import DEFAULT_ALGORITHMS, DEFAULT_PROBLEMS, Catalog
+from optibench.study.cells import Cell
+from optibench.study.settings import MAX_CASES, MAX_RUNS, Budget, Settings
+
+_DEFAULTS = {"dims": [10], "instances": [1], "runs": 30, "alpha": 0.05, "seed": 0}
+_BUDGET = Budget(50_000)
+
+
+class Plan:
+    """`cells` has each distinct cell by its key, and `facts` what the store keeps about it.
+
+    `members` lists (algorithm's label, problem's label, key) in the order of the tables. Two spellings of one
+    algorithm are two members, and one cell.
+    """
+
+    def __init__(self, given: Settings) -> None:
+        self.catalog = Catalog(given.get("plugin", ()))
+        protocol = competitions.protocol(given["protocol"]) if "protocol" in given else None
+        own = self.catalog.files
+        defaults = {
+            "algorithms": [*(each for plugin in own for each in plugin.algorithms.values()), *DEFAULT_ALGORITHMS],
+            "problems": [*(each for plugin in own for each in plugin.problems.values()), *DEFAULT_PROBLEMS],
+            **_DEFAULTS,
+            **(protocol.defaults() if protocol else {"budget": _BUDGET}),
+        }
+        self.settings = settings = defaults | given
+        self.runs: int = settings["runs"]
+        self.algorithms = self._algorithms(settings["algorithms"])
+        self.suites = [self.catalog.families(each) for each in settings["problems"]]
+        families = [family for suite in self.suites for family in suite]
+        _refuse_repeats("problem", [family.label for family in families], "Give each its own `name=`.")
+        labels = [algorithm.label for algorithm in self.algorithms]
+        if settings.setdefault("reference", labels[0]) not in labels:
+            raise unknown("reference", settings["reference"], labels)
+        self._refuse_excess(families)
+
+        self.cells: dict[str, Cell] = {}
+        self.facts: dict[str, dict[str, Any]] = {}
+        self.members: list[tuple[str, str, str]] = []
+        self._codes = [algorithm.fingerprint() for algorithm in self.algorithms]
+        self._budget = protocol.budget if protocol and "budget" not in settings else settings["budget"].at
+        for family in families:
+            for dim in self._dims(family):
+                for instance in self._instances(family):
+                    self._add_case(family, dim, instance)
+        dims = sorted({cell.problem.dim for cell in self.cells.values()})
+        names = [family.name for family in families]
+        self.departures = list(protocol.departures(settings, names, dims)) if protocol else []
+
+    def _algorithms(self, given: Any) -> list[Algorithm]:
+        if len(given) > MAX_ALGORITHMS:
+            raise InputError(f"{len(given):,} algorithms are past the limit of {MAX_ALGORITHMS}.")
+        if isinstance(given, Mapping):
+            algorithms = [self.catalog.algorithm(each).configure({}, str(label)) for label, each in given.items()]
+        else:
+            algorithms = [self.catalog.algorithm(each) for each in given]
+        advice = "From Python, a dict {label: algorithm} tells two of one name apart."
+        _refuse_repeats("algorithm", [algorithm.label for algorithm in algorithms], advice)
+        return algorithms
+
+    def _dims(self, family: Family) -> list[int]:
+        return self.settings["dims"][: None if family.scalable else 1]
+
+    def _instances(self, family: Family) -> list[int]:
+        return self.settings["instances"] if family.instanced else [1]
+
+    def _refuse_excess(self, families: list[Family]) -> None:
+        cases = sum(len(self._dims(family)) * len(self._instances(family)) for family in families)
+        if cases > MAX_CASES:
+            raise InputError(
+                f"{cases:,} problems, counting each dimension and instance, are past the limit of {MAX_CASES:,}. "
+                "Split the study."
+            )
+        if (total := cases * len(self.algorithms) * self.runs) > MAX_RUNS:
+            raise InputError(
+                f"{total:,} runs ({len(self.algorithms)} × {cases:,} × {self.runs:,}: algorithms, problems and runs) "
+                f"are past the limit of {MAX_RUNS:,}. Split the study."
+            )
+
+    def _add_case(self, family: Family, dim: int, instance: int) -> None:
+        problem = family(dim, instance)
+        target = competitions.TARGET if "protocol" in self.settings and problem.optimum is not None else None
+        # Where a suite's data lies is no part of a problem: the fingerprint covers what it holds.
+        options = {key: value for key, value in family.settings.items() if key != "data"}
+        case = {
+            "problem": family.name,
+            "problem_parameters": json.dumps(spelled(options), sort_keys=True),
+            "dim": problem.dim,
+            "instance": instance,
+            "study_seed": str(self.settings["seed"]),
+        }
+        task = {"budget": self._budget(problem.dim), "target": target, "problem_code": problem.fingerprint()}
+        traits = {"maximize": problem.maximize, "centred": problem.centred}
+        for algorithm, code in zip(self.algorithms, self._codes, strict=True):
+            algorithm.accept(problem)
+            who = {"algorithm": algorithm.name, "parameters": json.dumps(spelled(algorithm.settings), sort_keys=True)}
+            facts = who | case | task | {"algorithm_code": code}
+            key = _digest(facts)
+            self.cells.setdefault(key, Cell(algorithm, problem, task["budget"], target, _digest(who | case), key))
+            self.facts[key] = facts | traits
+            self.members.append((algorithm.label, family.label, key))
+
+    def options(self) -> dict[str, Any]:
+        """The long options that repeat the study, whatever the defaults may become."""
+        settings = self.settings
+        problems = zip(settings["problems"], self.suites, strict=True)
+        options = {
+            "plugin": [str(file.resolve()) for file in settings.get("plugin", ())],
+            "protocol": settings.get("protocol"),
+            "algorithms": [algorithm.label for algorithm in self.algorithms],
+            "problems": [each if isinstance(each, str) else suite[0].label for each, suite in problems],
+            **{key: settings[key] for key in ("dims", "instances", "runs")},
+            "budget": settings["budget"].typed if "budget" in settings else None,
+            **{key: settings[key] for key in ("reference", "alpha", "seed")},
+        }
+        return {key: value for key, value in options.items() if value not in (None, [])}
+
+    def objects(self) -> list[str]:
+        """The labels that no command would find, because they stand for Python objects."""
+        settings, files = self.settings, self.catalog.files
+        known = [each for plugin in files for each in (*plugin.algorithms.values(), *plugin.problems.values())]
+        algorithms = settings["algorithms"]
+        given = [*(algorithms.values() if isinstance(algorithms, Mapping) else algorithms), *settings["problems"]]
+        options = self.options()
+        return [
+            label
+            for each, label in zip(given, options["algorithms"] + options["problems"], strict=True)
+            if not (each.strip() == label.strip() if isinstance(each, str) else any(each is own for own in known))
+        ]
+
+
+def spelled(parameters: Mapping[str, Any]) -> dict[str, str]:
+    """Values as they are typed. An object counts by its type, because its text may hold an address."""
+    plain = type(None), bool, int, float, str, enum.Enum
+    return {key: show(value) if isinstance(value, plain) else type(value).__name__ for key, value in parameters.items()}
+
+
+def _digest(facts: dict[str, Any]) -> str:
+    return hashlib.blake2b(json.dumps(facts, sort_keys=True).encode(), digest_size=10).hexdigest()
+
+
+def _refuse_repeats(kind: str, labels: list[str], advice: str) -> None:
+    for label, times in Counter(labels).items():
+        if times > 1:
+            raise InputError(f"The {kind} {label!r} is in the study {times} times. List it once. {advice}")

@@ -1,0 +1,160 @@
+"""`Study`: a comparison whose runs lie in a store."""
+
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from optibench.core.errors import InputError, unknown
+from optibench.core.trace import Trace
+from optibench.reports.comparison import Comparison, Setup
+from optibench.reports.folder import remove_stale
+from optibench.study import folder
+from optibench.study.cells import REALS, Record
+from optibench.study.settings import as_command, as_toml
+from optibench.study.store import Store, stacked
+
+_COUNTED, _MEASURED = ["run", "seed", "evaluations"], ["best", "error", "held_out", "seconds"]
+_FACTS = ["dim", "instance", "budget", "maximize", "centred"]
+
+#: Problem, dimension, instance and algorithm.
+Place = tuple[str, int, int, str]
+
+
+class Study(Comparison):
+    """The results of `compare`. `runs`, `summary`, `tests`, `ranks` and `pairs` are the CSV files' tables."""
+
+    #: How many of the runs this call computed, rather than found in the store.
+    computed = 0
+
+    def __init__(self, store: Store, reference: str | None = None, alpha: float | None = None) -> None:
+        self._store, self._about = store, store.latest()
+        self._options = options = self._about["options"]
+        options |= {key: value for key, value in (("reference", reference), ("alpha", alpha)) if value is not None}
+        self._cells: dict[Place, str] = {}
+        runs = self._read_runs()
+        #: How many runs an interrupted study lacks.
+        self.unfinished: int = len(self._cells) * options["runs"] - len(runs)
+        super().__init__(
+            runs,
+            reference=options["reference"],
+            alpha=options["alpha"],
+            traces=_Traces(store, self._cells, options["runs"]),
+            setup=self._setup(store.path and store.path.parent),
+        )
+
+    @classmethod
+    def load(cls, out: str | os.PathLike[str], reference: str | None = None, alpha: float | None = None) -> "Study":
+        """The study that was last run in the folder `out`. Nothing is run, and no plugin is loaded."""
+        if not Path(out, folder.STORE).is_file():
+            raise InputError(f"{out} holds no {folder.STORE}. Give a folder that `optibench compare` wrote.")
+        return cls(Store(Path(out)), reference, alpha)
+
+    def _read_runs(self) -> pd.DataFrame:
+        cells, numbers, messages = [], [], []
+        for algorithm, problem, key in self._about["members"]:
+            facts = self._store.facts(key)
+            self._cells[problem, facts["dim"], facts["instance"], algorithm] = key
+            rows = self._store.columns(key, self._options["runs"], ["message", *_COUNTED, *_MEASURED])
+            cells.append((algorithm, problem, *(facts[name] for name in _FACTS)))
+            numbers.append(np.array([row[1:] for row in rows], float).reshape(-1, len(_COUNTED + _MEASURED)))
+            messages += [row[0] for row in rows]
+        about = pd.DataFrame(cells, columns=["algorithm", "problem", *_FACTS])
+        about = about.astype({"maximize": bool, "centred": bool})
+        about = about.loc[about.index.repeat([len(each) for each in numbers])].reset_index(drop=True)
+        figures = pd.DataFrame(np.concatenate(numbers), columns=_COUNTED + _MEASURED)
+        return pd.concat([about, figures.astype(dict.fromkeys(_COUNTED, np.int64))], axis=1).assign(
+            message=messages, status=["failed" if message else "ok" for message in messages]
+        )
+
+    def _setup(self, out: Path | None) -> Setup:
+        about = self._about
+        plugins = [_nearby(file) for file in self._options.get("plugin", [])] + ["YOUR_FILE.py"] * bool(
+            about["objects"]
+        )
+        command = as_command(self._options | {"plugin": plugins} | ({"out": out} if out else {}))
+        protocol = self._options.get("protocol")
+        return Setup(command, about["environment"], about["parameters"], protocol, about["departures"])
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """The runs that failed, each with its `message`."""
+        columns = ["algorithm", "problem", "dim", "instance", "run", "seed", "message"]
+        return self.samples.table.loc[self.samples.failed, columns].reset_index(drop=True)
+
+    def points(self, algorithm: str, problem: str, dim: int | None = None, instance: int | None = None) -> np.ndarray:
+        """Each run's best point, one a row; NaN for a failed run. Give `dim` and `instance` if there are several."""
+        if algorithm not in self.algorithms:
+            raise unknown("algorithm", algorithm, self.algorithms)
+        cases = [place[1:3] for place in self._cells if (place[0], place[3]) == (problem, algorithm)]
+        if not cases:
+            raise unknown("problem", problem, dict.fromkeys(place[0] for place in self._cells))
+        found = [case for case in cases if dim in (None, case[0]) and instance in (None, case[1])]
+        if len(found) != 1:
+            raise InputError(f"Give a dim and an instance of {problem}. The study has {str(cases)[1:-1]:.400}.")
+        rows = self._store.columns(self._cells[problem, *found[0], algorithm], self._options["runs"], ["x"])
+        return stacked([x for (x,) in rows], np.full(found[0][0], np.nan, REALS))
+
+    def report(self, out: str | os.PathLike[str], ioh: bool = False) -> Path:
+        """Write all into the folder `out`: the tables, the report, the runs' store and study.toml.
+
+        With `ioh`, also the runs in IOHprofiler's format, in `out/ioh`. Returns the page's path.
+        """
+        out = Path(out)
+        with folder.claimed(out):
+            if out.resolve() != self._store.folder:
+                self._copy_to(Store(out))
+            self.write(out, report=True, ioh=ioh)
+        return out / "report.html"
+
+    def _copy_to(self, other: Store) -> None:
+        keys, runs = dict.fromkeys(self._cells.values()), self._options["runs"]
+        other.begin(self._about, {key: self._store.facts(key) for key in keys})
+        other.add(record for key in keys for record in self._store.columns(key, runs, Record._fields))
+
+    def write(self, out: Path, report: bool, ioh: bool) -> None:
+        """The files, into a folder that the caller has claimed."""
+        self.setup = self._setup(out)
+        write_study_file(self._about, out)
+        self.write_tables(out)
+        if report:
+            self.write_report(out)
+        if ioh:
+            from optibench.reports.ioh import write_ioh
+
+            write_ioh(self, out / "ioh")
+        elif (out / "ioh").is_dir():
+            remove_stale(out / "ioh", "ioh")  # an earlier study's export would contradict the tables
+
+    def __repr__(self) -> str:
+        cases, algorithms = self.samples.shape
+        return f"<Study of {algorithms} algorithms on {cases} problems, {len(self.samples.table):,} runs>"
+
+
+def write_study_file(about: Mapping[str, Any], out: Path) -> None:
+    folder.write_study_file(out, as_toml(about["options"], about["environment"], out, about["objects"]))
+
+
+def _nearby(file: str) -> str:
+    """A path as one would type it here."""
+    return str(Path(file).relative_to(Path.cwd())) if Path(file).is_relative_to(Path.cwd()) else file
+
+
+class _Traces(Mapping[Place, Trace]):
+    """Reads a cell's traces whenever they are asked for, so that memory holds one cell's at a time."""
+
+    def __init__(self, store: Store, cells: dict[Place, str], runs: int) -> None:
+        self._store, self._cells, self._runs = store, cells, runs
+
+    def __getitem__(self, place: Place) -> Trace:
+        return self._store.trace(self._cells[place], self._runs)
+
+    def __iter__(self) -> Iterator[Place]:
+        return iter(self._cells)
+
+    def __len__(self) -> int:
+        return len(self._cells)
