@@ -17,11 +17,11 @@ class Axis:
         data = data[np.isfinite(data)]
         positive = data[data > 0]
         # Within one decade a logarithmic axis has no ticks, and shows nothing more than a linear one.
-        self.log = bool(log and positive.size and positive.max() / 10 >= positive.min())
+        self.log = bool(log and positive.size and not 0.1 < positive.min() / positive.max() < 1)
         data = self._scaled(positive if self.log else data) if data.size else np.array([0.0, 1.0])
         low, high = float(data.min()), float(data.max())
         if high - low <= max(1e-12 * abs(high), 1 / _HUGE):
-            half = abs(high) / 2 if abs(high) > 1 / _HUGE else 1
+            half = 1.5 if self.log or abs(high) <= 1 / _HUGE else abs(high) / 2
             low, high = low - half, high + half
         self.low, self.high = low - margin * (high - low), high + margin * (high - low)
 
@@ -33,7 +33,8 @@ class Axis:
             self.ticks = self._even_ticks(ticks, self.log or bool((data % 1 == 0).all() and high - low > 1))
 
     def _even_ticks(self, ticks: int, whole: bool) -> list[tuple[float, str]]:
-        step = _round_step((self.high - self.low) / ticks, whole)
+        least = (self.high - self.low) / ticks
+        step = math.ceil(least) if self.log and least < 5 else _round_step(least, whole)
         first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
         if last <= first:
             step = _round_step(step / 2.5, whole)

@@ -9,7 +9,7 @@ from optibench.reports import results
 from optibench.reports.comparison import Comparison
 from optibench.reports.significance import round_significant
 from optibench.reports.table import Table
-from optibench.reports.wording import number, p_value
+from optibench.reports.wording import fixed, number, p_value
 
 _TONES = {"better": 1, "worse": -1}
 _MARKS = {"better": "+", "worse": "-", "tie": "=", "untestable": "?"}
@@ -72,22 +72,22 @@ def ranks_table(comparison: Comparison) -> Table:
     """Mean ranks, beside the reference's test against each rival across problems."""
     headline, own, rivals = comparison.headline, comparison.own, comparison.rivals
     cells = np.full((len(comparison.algorithms), 6), "", dtype=object)
-    cells[:, 0] = ["" if np.isnan(rank) else f"{rank:.2f}" for rank in comparison.mean_ranks]
-    cells[rivals, 1] = [number(a12, 2) for a12 in pd.DataFrame(comparison.a12[:, own, rivals]).mean()]
+    cells[:, 0] = list(map(fixed, comparison.mean_ranks))
+    cells[rivals, 1] = pd.DataFrame(comparison.a12[:, own, rivals]).mean().map(fixed)
     cells[rivals, 2:4] = headline[["r_plus", "r_minus"]].map("{:.10g}".format)
     cells[rivals, 4] = headline["p_holm"].map(p_value)
-    cells[rivals, 5], cells[own, 5] = headline["verdict"], "reference"
+    cells[rivals, 5], cells[own, 5] = headline["verdict"], "(itself)"
     tones = np.zeros(cells.shape)
     tones[rivals, 5] = headline["verdict"].map(_TONES)
     bold = np.outer(comparison.mean_ranks == comparison.mean_ranks.min(), np.arange(6) == 0)
     order = np.argsort(comparison.mean_ranks, kind="stable")
     caption = (
-        f"Mean ranks, and the verdict for {comparison.reference} against each rival across problems (Wilcoxon "
-        f"signed-rank test of {_differences(comparison)}, Holm-adjusted over the rivals, "
+        f"Mean ranks, and the reference, {comparison.reference}, against each rival across problems "
+        f"(Wilcoxon signed-rank test of {_differences(comparison)}, Holm-adjusted over the rivals, "
         f"α = {comparison.alpha:g}). A12: the mean chance that {comparison.reference} does better. "
     )
     return grid(
-        ["algorithm", "rank", "A12", "R+", "R−", "p", "verdict"],
+        ["algorithm", "rank", "A12", "R+", "R−", "p", "reference is"],
         [comparison.algorithms[i] for i in order],
         cells[order].tolist(),
         caption + results.protocol_note(comparison),
@@ -113,8 +113,8 @@ def pairs_table(comparison: Comparison) -> Table:
             cells[at], tones[at] = f"{p_value(p)} {_MARKS[seen]}".strip(), _TONES.get(seen, 0)
     caption = (
         f"Every pair across problems: p of the Wilcoxon signed-rank test of {_differences(comparison)}, "
-        f"Holm-adjusted over all pairs. +/=/-: the row is better than / not distinguishable from / worse than "
-        f"the column at α = {comparison.alpha:g}; ?: too few problems to tell. "
+        f"Holm-adjusted over all pairs. +/=/-: the row is better than / not distinguishable from / worse "
+        f"than the column at α = {comparison.alpha:g}; ?: too few problems to tell. "
     )
     caption += results.protocol_note(comparison)
     return grid(["", *names], names, cells.tolist(), caption, "pairs", tones=tones)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from optibench.reports import results
 from optibench.reports.significance import midranks, problems_needed, round_significant, runs_needed
@@ -42,13 +43,18 @@ def _equals(p: float) -> str:
     return f"= {p_value(p)}".replace("= <", "<")
 
 
-def across_problems(comparison: "Comparison") -> str:
-    headline = comparison.headline
-    rivals = {verdict: names.tolist() for verdict, names in headline.groupby("verdict")["rival"]}
+def _standing(tests: pd.DataFrame) -> tuple[dict[str, list[str]], list[str]]:
+    """The rivals by verdict, and a clause for each verdict that a test gave."""
+    rivals = {verdict: names.tolist() for verdict, names in tests.groupby("verdict")["rival"]}
     phrases = {"better": "better than", "worse": "worse than", "tie": "not distinguishable from"}
-    clauses = [
-        f"{phrase} {listing(rivals[verdict])}" for verdict, phrase in phrases.items() if verdict in rivals
-    ]
+    return rivals, [f"{words} {listing(rivals[key])}" for key, words in phrases.items() if key in rivals]
+
+
+def across_problems(comparison: "Comparison") -> str:
+    if comparison.samples.block.max() == 0:
+        return ""
+    headline = comparison.headline
+    rivals, clauses = _standing(headline)
     sentences = []
     if clauses:
         sentences.append(
@@ -67,6 +73,10 @@ def across_problems(comparison: "Comparison") -> str:
 def by_problem(comparison: "Comparison") -> str:
     if not results.tested(comparison) or too_few_runs(comparison, everywhere=True):
         return ""
+    if comparison.samples.shape[0] == 1:
+        return (
+            f"{comparison.reference} is {'; '.join(_standing(comparison.tests)[1])} (Wilcoxon rank-sum test)."
+        )
     wins, ties, losses = (int(np.sum(comparison.outcomes == outcome)) for outcome in (1, 0, -1))
     return (
         f"Problem by problem, {comparison.reference} wins {wins:,}, ties {ties:,} and loses {losses:,} "
@@ -114,7 +124,8 @@ def untestable_pairs(comparison: "Comparison") -> str:
     untestable = int((pairs["verdict"] == "untestable").sum())
     if not untestable:
         return ""
-    subject = "The pair is" if len(pairs) == 1 else f"{untestable:,} of the {len(pairs):,} pairs are"
+    share = "All" if untestable == len(pairs) else f"{untestable:,} of the"
+    subject = "The pair is" if len(pairs) == 1 else f"{share} {len(pairs):,} pairs are"
     return (
         f"{subject} untestable: a significant difference at α = {comparison.alpha:g} takes at least "
         f"{problems_needed(len(pairs), comparison.alpha)} problems in common."

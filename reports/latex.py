@@ -1,7 +1,6 @@
 """Tables as booktabs floats that fit a two-column paper. They need no package but booktabs."""
 
 import re
-import textwrap
 import unicodedata
 from functools import lru_cache
 from itertools import zip_longest
@@ -11,14 +10,28 @@ from optibench.reports.wording import printable
 
 #: The column and the text width of LaTeX's two-column article, which are narrower than publishers'; points.
 _COLUMN, _TEXT = 229, 469
-_LINES, _FLOATS = 56, 8
+_LINES, _FLOATS = 54, 8
 _SYMBOLS = {
     **{char: "\\" + char for char in "&%$#_{}"},
     **{char: "{" + char + "}" for char in "[]*"},  # after \\ they would be its options
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': r'\texttt{"}',
-    "<": "$<$", ">": "$>$", "|": "$|$", "`": r"\textasciigrave{}", "±": r"$\pm$", "−": "$-$",
-    "†": r"$\dagger$", "↑": r"$\uparrow$", "×": r"$\times$", "≤": r"$\le$", "≥": r"$\ge$", "²": "$^2$",
-    **{char: char for char in "ßæÆøØłŁœŒ–—‘’“”…°µ"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    '"': r'\texttt{"}',
+    "<": "$<$",
+    ">": "$>$",
+    "|": "$|$",
+    "`": r"\textasciigrave{}",
+    "±": r"$\pm$",
+    "−": "$-$",
+    "†": r"$\dagger$",
+    "↑": r"$\uparrow$",
+    "×": r"$\times$",
+    "≤": r"$\le$",
+    "≥": r"$\ge$",
+    "²": "$^2$",
+    "\N{MICRO SIGN}": r"$\mu$",
+    **{char: char for char in "ßæÆøØłŁœŒ–—‘’“”…°"},
 }
 _WIDTHS = dict.fromkeys("0123456789abcdefghknopqrstuvxyz/", 4.2) | dict.fromkeys(".,:-ijl ()", 2.7)
 _GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (?!OMICRON)([A-Z]+)")
@@ -57,11 +70,8 @@ def _width(text: str) -> float:
 
 
 def _lines(cell: str, width: int) -> list[str]:
-    return [
-        part
-        for line in cell.split("\n")
-        for part in ([line] if len(line) <= width else textwrap.wrap(line, width))
-    ]
+    """Lines of at most `width` characters, broken after a space or a label's colon where there is one."""
+    return [line.strip() for line in re.findall(rf"(?m).{{1,{width}}}(?:$|(?<=[ :]))|.{{{width}}}", cell)]
 
 
 def latex(table: Table) -> str:
@@ -74,19 +84,14 @@ def latex(table: Table) -> str:
         for i, cell in enumerate(row):
             widths[i] = max(widths[i], 6 + max(map(_width, cell), default=0) * (1.1 if strong[i] else 1))
     body = len(rows) - table.footer
-    pages: list[list[int]] = [[]]
-    used = 0
-    for i, row in enumerate(rows):
-        used += max(map(len, row))
-        if used > _LINES and i < body:
-            pages.append([])
-            used = max(map(len, row))
-        pages[-1].append(i)
-
+    heights = [max(map(len, row)) for row in rows]
+    pages = _pages(heights, body, _LINES - max(map(len, heading)))
     parts = [(page, group) for group in column_groups(widths, _TEXT) for page in pages]
     source = [r"% Needs \usepackage{booktabs}."]
     for number, (page, group) in enumerate(parts, 1):
-        environment = "table" if sum(widths[i] for i in group) <= _COLUMN else "table*"
+        # In one column, the caption of a long table would push it off the page.
+        small = sum(widths[i] for i in group) <= _COLUMN and len(parts) == 1 and sum(heights) <= 36
+        environment = "table" if small else "table*"
         caption = table.caption + (f" Part {number} of {len(parts)}." if len(parts) > 1 else "")
         source += [
             rf"\begin{{{environment}}}[tp]",
@@ -98,12 +103,28 @@ def latex(table: Table) -> str:
             r"\midrule",
         ]
         for r in page:
+            if r not in (page[0], body) and heights[r - 1] > 1:
+                source.append(r"\addlinespace[2pt]")
             source += [r"\midrule"] * (r == body) + _row(
                 [rows[r][i] for i in group], [bold[r][i] for i in group]
             )
         source += [r"\bottomrule", r"\end{tabular}", rf"\end{{{environment}}}"]
         source += [r"\clearpage"] * (number % _FLOATS == 0)  # LaTeX can hold back only so many floats
     return "\n".join(source) + "\n"
+
+
+def _pages(heights: list[int], body: int, room: int) -> list[list[int]]:
+    """The rows of each page. The totals stay with the last row of the body."""
+    pages: list[list[int]] = [[]]
+    used = 0.0
+    for row, lines in enumerate(heights):
+        height = lines + 0.25 * (lines > 1)
+        if used + height > room and row < body and pages[-1]:
+            pages.append([])
+            used = 0
+        pages[-1].append(row)
+        used += height
+    return pages
 
 
 def _row(cells: list[list[str]], bold: list[int]) -> list[str]:
@@ -113,5 +134,5 @@ def _row(cells: list[list[str]], bold: list[int]) -> list[str]:
             for text, strong in zip(line, bold, strict=True)
         )
         + r" \\"
-        for line in zip_longest(*cells, fillvalue="")
+        for line in zip_longest(*(cell or [""] for cell in cells), fillvalue="")
     ]

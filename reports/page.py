@@ -17,7 +17,7 @@ from optibench.reports.table import Table, column_groups
 __all__ = ["Code", "Figure", "Item", "Page", "Section", "Table"]
 
 #: About how many characters fit across the page in a table.
-_ROOM = 148
+_ROOM = 132
 
 
 @dataclass(frozen=True)
@@ -89,14 +89,11 @@ def _wrapped(item: Item) -> Item:
 
 
 def _groups(table: Table) -> list[list[int]]:
-    """The columns in groups that need no scrolling. Prose wraps, so it counts as narrow."""
-    widths = [
-        3
-        + min(
-            24, max(min(len(name), 14), *(len(line) for row in table.rows for line in row[i].split("\n")), 0)
-        )
-        for i, name in enumerate(table.heading)
-    ]
+    """The columns in groups that need no scrolling. The limits are those at which page.css wraps a cell."""
+    widths = []
+    for i, name in enumerate(table.heading):
+        pieces = (piece for row in table.rows for piece in row[i].split("\n" if table.numeric[i] else None))
+        widths.append(2 + max(min(1.2 * len(name), 18), min(max(map(len, pieces), default=0), 52)))
     return column_groups(widths, _ROOM)
 
 

@@ -13,7 +13,7 @@ from optibench.reports.drawing import Drawing, shorten, text_width
 from optibench.reports.style import COLUMN, FONT_SIZE, GRID, MUTED, PAGE, SMALL, Style, styles
 
 TITLE, TICKS, BOX_PITCH = 13.0, 15.0, 9.0
-_LABEL, _SAMPLE, _LEGEND_PITCH, _WIDEST_NAME = 11.0, 16.0, 10.0, 130.0
+_LABEL, _SAMPLE, _LEGEND_PITCH, _WIDEST_NAME = 11.0, 16.0, 10.0, 105.0
 
 
 @dataclass(frozen=True)
@@ -71,12 +71,14 @@ def line_panels(
     labels = list(dict.fromkeys(line.label for panel in panels for line in panel.lines))
     style = style or styles(labels)
     columns = columns or columns_for(len(panels))
-    width = width or (COLUMN if len(panels) == 1 else PAGE)
-    legend = _legend_places([label for label in style if label and label in labels], width)
+    named = [label for label in style if label and label in labels]
+    narrow = len(panels) == 1 and len({y for _, y, _ in _legend_places(named, COLUMN).values()}) <= 4
+    width = width or (COLUMN if narrow else PAGE)
+    legend = _legend_places(named, width)
     top = max((y for _, y, _ in legend.values()), default=-6) + 8
     left = _LABEL if y_label else 0
     pitch = (width - left) / columns
-    height = min(0.62 * pitch, 150)
+    height = min(0.62 * pitch, 220)
     rows = math.ceil(len(panels) / columns)
     bottom = top + rows * (TITLE + height + TICKS)
     drawing = Drawing(width, bottom + (_LABEL if x_label else 0))
@@ -112,7 +114,7 @@ def box_panels(
     for i, panel in enumerate(panels):
         row, column = divmod(i, columns)
         frame = _Frame(left + column * pitch, row * (TITLE + height + TICKS) + TITLE, pitch - 14, height)
-        axis = Axis(panel.quantiles, log=panel.log, ticks=max(3, int(frame.width / 26)))
+        axis = Axis(panel.quantiles, log=panel.log, ticks=max(4, int(frame.width / 26)))
         _draw_frame(drawing, frame, panel.title, axis, None)
         places = frame.left + frame.width * axis.place(panel.quantiles)
         for j, (name, (colour, _)) in enumerate(zip(names, style.values(), strict=True)):

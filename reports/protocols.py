@@ -100,9 +100,9 @@ def score_table(comparison: Comparison) -> Table:
         ["function", *comparison.algorithms],
         comparison.samples.labels(),
         [["" if np.isnan(score) else f"{score:.10g}" for score in row] for row in scores.tolist()],
-        "CEC 2022's score: all runs on a function are ranked, the solved ones first and by the evaluations that "
-        "they needed, the rest by error. An algorithm scores 1 for each rival run that a run of its own beats, "
-        f"and a half for a tie; the highest is in bold. {protocol_note(comparison)}",
+        "CEC 2022's score: all runs on a function are ranked, the solved ones first and by the evaluations "
+        "that they needed, the rest by error. An algorithm scores 1 for each rival run that one of its own "
+        f"beats, and a half for a tie; the highest is in bold. {protocol_note(comparison)}",
         "score",
         bold=scores == scores.max(axis=1, keepdims=True),
         footer=[
@@ -144,8 +144,8 @@ def running_time_tables(comparison: Comparison) -> tuple[list[Table], pd.DataFra
             for row in zip(*columns, strict=True)
         ]
         caption = (
-            f"Expected running time, in evaluations, to an error of {name}, with the runs that reached it; the "
-            f"least is in bold. {protocol_note(comparison)}"
+            f"Expected running time, in evaluations, to an error of {name}, with the runs that reached it; "
+            f"the least is in bold. {protocol_note(comparison)}"
         )
         best = np.isfinite(columns[0]) & (columns[0] == np.fmin.reduce(columns[0], axis=1, keepdims=True))
         heading, labels = ["function", *comparison.algorithms], comparison.samples.labels(blocks=True)

@@ -35,9 +35,14 @@ def critical_difference(comparison: Comparison) -> Drawing:
     k, half = len(names), math.ceil(len(names) / 2)
     labels = [f"{shorten(name, _WIDEST_NAME)} ({rank:.2f})" for name, rank in zip(names, ranks, strict=True)]
     left, right = (max(map(text_width, side)) + 12 for side in (labels[:half], labels[half:]))
-    width = COLUMN if COLUMN - left - right >= max(90, 10 * k) else PAGE
+    width = COLUMN if COLUMN - left - right >= max(60, 10 * k) else PAGE
     step = (width - left - right) / (k - 1)
-    x = left + (ranks - 1) * step
+    on_axis = left + (ranks - 1) * step
+    # Below the axis, close ranks fan out, so that it stays clear whose lines a bar spans.
+    gaps = min(4.5, step) * np.arange(k)
+    x = (
+        np.maximum.accumulate(on_axis - gaps) + np.minimum.accumulate((on_axis - gaps)[::-1])[::-1]
+    ) / 2 + gaps
 
     runs, pairs = tied_groups(comparison)
     ends: list[float] = []  # of the last bar on each level
@@ -45,11 +50,15 @@ def critical_difference(comparison: Comparison) -> Drawing:
     for first, last in sorted(runs + pairs):
         level = next((i for i, end in enumerate(ends) if end + 9 < x[first]), len(ends))
         ends[level : level + 1] = [x[last]]
-        bars.append((first, last, _AXIS + 7 + level * _BAR_PITCH))
-    top = _AXIS + 11 + len(ends) * _BAR_PITCH
+        bars.append((first, last, _AXIS + 10 + level * _BAR_PITCH))
+    top = _AXIS + 14 + len(ends) * _BAR_PITCH
     drawing = Drawing(width, top + (half - 1) * _NAME_PITCH + 6)
 
-    drawing.text((left + width - right) / 2, 5, "mean rank", "middle", colour=MUTED)
+    # The figure travels without its caption, and a lack of bars would read as significance.
+    note = " (too few problems to test pairs)" if (comparison.pairs["verdict"] == "untestable").any() else ""
+    drawing.text(
+        width / 2 if note else (left + width - right) / 2, 5, f"mean rank{note}", "middle", colour=MUTED
+    )
     drawing.line([left, width - right], _AXIS)
     for rank in range(1, k + 1, math.ceil((5 + text_width(str(k), SMALL)) / step)):
         drawing.line(left + (rank - 1) * step, [_AXIS - 3, _AXIS])
@@ -58,8 +67,14 @@ def critical_difference(comparison: Comparison) -> Drawing:
     for i, (name, label) in enumerate(zip(names, labels, strict=True)):
         y = top + (i if i < half else k - 1 - i) * _NAME_PITCH
         edge = left - 8 if i < half else width - right + 8
-        drawing.line([x[i], x[i], edge], [_AXIS, y, y], style[name].colour, 0.9, style[name].dash)
-        drawing.circle(x[i], _AXIS, 1.7, style[name].colour)
+        drawing.line(
+            [on_axis[i], x[i], x[i], edge],
+            [_AXIS, _AXIS + 7, y, y],
+            style[name].colour,
+            0.9,
+            style[name].dash,
+        )
+        drawing.circle(on_axis[i], _AXIS, 1.7, style[name].colour)
         drawing.text(edge - 3 if i < half else edge + 3, y, label, "end" if i < half else "start")
     for first, last, y in bars:
         if (first, last) in runs:

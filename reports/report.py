@@ -19,12 +19,13 @@ from optibench.reports.samples import PRECISION
 from optibench.reports.significance import friedman
 from optibench.reports.style import TALLEST, styles
 from optibench.reports.weak_spots import weak_spots
-from optibench.reports.wording import count, listing, p_value
+from optibench.reports.wording import count, listing, p_value, whole
 
 #: Panels are drawn for the first problems only, up to this many curves or boxes in all.
 MOST_CURVES = 4000
 #: A longer table is folded, so that the page stays short.
 _OPEN_ROWS = 36
+_MOST_PANELS = 16
 
 
 def write_report(comparison: Comparison, out: Path) -> Path:
@@ -107,8 +108,9 @@ def _weak_spots(comparison: Comparison) -> list[Item]:
 def _results(comparison: Comparison) -> list[Item]:
     means = exhibits.results_table(comparison, "mean")
     if comparison.samples.counts.max() == 1:
-        return [means]
-    return [exhibits.results_table(comparison, "median"), Section("Means and standard deviations", [means])]
+        return _folded(means)
+    medians = _folded(exhibits.results_table(comparison, "median"), "Medians")
+    return [*medians, Section("Means and standard deviations", [means])]
 
 
 def _competition(comparison: Comparison) -> tuple[list[Item], Iterable[tuple[str, Content]]]:
@@ -165,13 +167,13 @@ def _floor_note(comparison: Comparison) -> str:
 def _convergence(comparison: Comparison) -> list[Item]:
     if comparison.traces is None:
         return []
-    caption = f"The best so far: the median of the runs, with a band between the quartiles. {_floor_note(comparison)}"
-    columns = 4 if comparison.samples.shape[0] > 20 else None
+    caption = f"The best so far: the runs' median, in a band of their quartiles. {_floor_note(comparison)}"
+    columns = 4 if comparison.samples.shape[0] > _MOST_PANELS else None
     return _figures(
         comparison,
         "convergence",
         caption,
-        20,
+        _MOST_PANELS,
         lambda cases: courses.convergence(comparison, cases, columns=columns),
     )
 
@@ -223,7 +225,7 @@ def _setup(comparison: Comparison) -> list[Item]:
     facts["runs"] = f"{len(samples.table):,}"
     for label, column in (("dimensions", "dim"), ("instances", "instance"), ("evaluations a run", "budget")):
         if len(values := samples.table[column].dropna().unique()):
-            facts[label] = listing([str(value).removesuffix(".0") for value in sorted(values)], 16)
+            facts[label] = listing([whole(value) for value in sorted(values)], 16)
     if note := results.protocol_note(comparison):
         facts["protocol"] = note
     items: list[Item] = []

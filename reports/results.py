@@ -38,9 +38,13 @@ def figures(comparison: "Comparison", statistic: str) -> list[list[str]]:
     failed = (samples.failures > 0) & np.isinf(values)
     rows = []
     for row, leading, lost in zip(values.tolist(), leaders, failed, strict=True):
+        fewest = len(row) + 1
         for digits in range(3, _MOST_DIGITS + 1):
-            texts = np.array([number(value, digits) for value in row], dtype=object)
-            if not set(texts[leading]) & set(texts[~leading]):
+            finer = np.array([number(value, digits) for value in row], dtype=object)
+            best = set(finer[leading])
+            if (alike := sum(text in best for text in finer[~leading])) < fewest:
+                fewest, texts = alike, finer
+            if not fewest:
                 break
         rows.append(np.where(lost, "failed", texts).tolist())
     return rows

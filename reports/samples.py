@@ -7,6 +7,7 @@ import pandas as pd
 
 from optibench.core.errors import InputError
 from optibench.reports.significance import round_significant
+from optibench.reports.wording import whole
 
 CASE = ["problem", "dim", "instance"]
 RUN_COLUMNS = ["algorithm", *CASE, "run", "seed", "budget", "evaluations"]
@@ -153,14 +154,10 @@ class Samples:
         instances = not blocks and len(cases) > self.block.max() + 1
         return [
             problem
-            + (f" {_whole(dim)}-D" if dims and pd.notna(dim) else "")
-            + (f" i{_whole(instance)}" if instances and pd.notna(instance) else "")
+            + (f" {whole(dim)}-D" if dims and pd.notna(dim) else "")
+            + (f" i{whole(instance)}" if instances and pd.notna(instance) else "")
             for problem, dim, instance in cases.itertuples(index=False)
         ]
-
-
-def _whole(value: object) -> str:
-    return str(value).removesuffix(".0")
 
 
 def _without_noise(loss: np.ndarray, is_error: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 #: One column and the full text width of a two-column paper, and the height left for a figure, in points.
-COLUMN, PAGE, TALLEST = 252.0, 516.0, 600.0
+COLUMN, PAGE, TALLEST = 252.0, 516.0, 540.0
 FONT_SIZE, SMALL = 7.0, 6.5
 INK, MUTED, GRID = "#222222", "#666666", "#e4e4e4"
 

@@ -108,7 +108,7 @@ def _centre(comparison: Comparison) -> Iterator[WeakSpot]:
     if centred.any():
         yield WeakSpot(
             f"The optimum is at the centre of the box on {_where(samples.labels(), samples.centred)}, which "
-            "flatters any method that is drawn there. From instance 1 on, a classic function's optimum is moved.",
+            "flatters any method that is drawn there. From instance 1 on, classic functions move it.",
             _command(comparison, "--instances", "1"),
         )
     lost = np.zeros((len(labels), len(comparison.algorithms)), dtype=bool)
@@ -119,8 +119,8 @@ def _centre(comparison: Comparison) -> Iterator[WeakSpot]:
         lost[block] = (at_centre == 1).any(axis=0) & (away <= 0).all(axis=0)
     if lost.any():
         yield WeakSpot(
-            f"{count(lost.sum(), 'win')} of {comparison.reference} {'vanishes' if lost.sum() == 1 else 'vanish'} "
-            f"when the optimum moves: over {_where(comparison.algorithms, lost.any(axis=0))}, on "
+            f"When the optimum moves, {comparison.reference} loses {lost.sum()} of its wins: over "
+            f"{_where(comparison.algorithms, lost.any(axis=0))}, on "
             f"{_where(labels, lost.any(axis=1))}. Rest the claim on moved optima.",
             _command(comparison, "--instances", "1,2,3"),
         )
@@ -147,8 +147,8 @@ def _fragile_wins(comparison: Comparison) -> Iterator[WeakSpot]:
         ranked = np.array(labels)[~np.isnan(comparison.block_medians[:, 0])]
         if overtaken.any():
             yield WeakSpot(
-                f"{comparison.algorithms[leader]} loses the best mean rank if one problem is left out (any of: "
-                f"{_where(ranked, overtaken)}).",
+                f"{comparison.algorithms[leader]} loses the best mean rank if one problem is left out "
+                f"(any of: {_where(ranked, overtaken)}).",
                 _more_problems(comparison),
             )
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from numbers import Real
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -14,6 +15,15 @@ def number(value: float, digits: int = 3) -> str:
     if 1 <= abs(value) < 1e5:
         return f"{value:.0f}" if "e" in plain else plain
     return plain if 0.01 <= abs(value) < 1 else f"{value:.{digits - 1}e}"
+
+
+def whole(value: object) -> str:
+    """A count that missing neighbours may have turned into a float."""
+    return f"{int(value):,}" if isinstance(value, Real) else str(value)
+
+
+def fixed(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:.2f}"
 
 
 def p_value(p: float) -> str:
