@@ -1,0 +1,56 @@
+"""Linear maps of `Lanes`: the suites' rotations, with their scales, signs and shuffles multiplied in beforehand.
+
+A pass computes five outputs at once, which hides the latency of the multiply-adds and divides the usual
+dimensions. It visits only the columns that its rows use: most CEC matrices are over 60% zeros.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from optibench.core.compiling import inline
+from optibench.core.lanes import Lanes, broadcast
+
+_ROWS = 5
+
+
+class Maps(NamedTuple):
+    """Several matrices. Indices are unsigned, which spares numba's test for negative ones."""
+
+    first_pass: np.ndarray  # of each matrix, and one more
+    first_term: np.ndarray  # of each pass, and one more
+    rows: np.ndarray  # that each pass writes
+    columns: np.ndarray  # that each term reads
+    weights: np.ndarray  # of each term, for each row of its pass
+
+
+def pack(matrices: Sequence[np.ndarray]) -> Maps:
+    rows, columns, weights, first_pass = [], [], [], [0]
+    for matrix in matrices:
+        alike = np.argsort((matrix != 0).argmax(axis=1), kind="stable")  # rows of one block start in one column
+        for group in np.pad(alike, (0, -len(alike) % _ROWS), "edge").reshape(-1, _ROWS):
+            used = np.flatnonzero(matrix[group].any(axis=0))
+            rows.append(group)
+            columns.append(used)
+            weights.append(matrix[group][:, used].T)
+        first_pass.append(len(rows))
+    indices = first_pass, np.cumsum([0, *map(len, columns)]), rows, np.concatenate(columns)
+    starts, terms, written, read = (np.array(index, np.uint32) for index in indices)
+    return Maps(starts, terms, written, read, np.ascontiguousarray(np.concatenate(weights)))
+
+
+@inline
+def multiply(maps: Maps, number: int, x: Lanes, out: Lanes) -> None:
+    """`out` = matrix `number` times `x`. They must not overlap."""
+    weights, rows = maps.weights, maps.rows
+    for p in range(np.int64(maps.first_pass[number]), np.int64(maps.first_pass[number + 1])):
+        a = b = c = d = e = broadcast(0.0)
+        for t in range(np.uint64(maps.first_term[p]), np.uint64(maps.first_term[p + 1])):
+            entry = x[maps.columns[t]]
+            a += weights[t, 0] * entry
+            b += weights[t, 1] * entry
+            c += weights[t, 2] * entry
+            d += weights[t, 3] * entry
+            e += weights[t, 4] * entry
+        out[rows[p, 0]], out[rows[p, 1]], out[rows[p, 2]], out[rows[p, 3]], out[rows[p, 4]] = a, b, c, d, e
