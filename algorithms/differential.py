@@ -9,10 +9,10 @@ import enum
 import numpy as np
 
 from optibench.core.compiling import inline, step
-from optibench.core.lanes import minimum, where
+from optibench.core.lanes import count_of, minimum, where
 from optibench.core.maths import clamp
 from optibench.core.run import Run
-from optibench.core.spans import spans
+from optibench.core.spans import spans, within
 
 _LEAST_RATE = 2.0**-100  # stands in for 0, so that an entry over the rate still means something
 
@@ -33,6 +33,15 @@ def _threshold(rate: float) -> float:
 def force_one(run: Run, draws: np.ndarray, rate: float) -> None:
     """Have one random coordinate of a trial cross for certain."""
     draws[np.uint64(run.below(len(draws)))] *= _threshold(rate)
+
+
+@inline
+def crossed(draws: np.ndarray, rate: float) -> int:
+    """How many of a trial's coordinates came from the mutant."""
+    count = 0
+    for j in spans(len(draws)):
+        count += count_of((draws[j] <= _threshold(rate)) & within(j))
+    return count
 
 
 @step

@@ -9,7 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from optibench.core.compiling import inline, kernel, step
-from optibench.core.spans import copy_row
+from optibench.core.lanes import count_of
+from optibench.core.spans import copy_row, spans, within
+
+_COUNTED = 32  # runs this long are sorted by counting lower costs, four at a time, and then merged
 
 
 class Room(NamedTuple):
@@ -31,9 +34,18 @@ def sort_order(costs: np.ndarray, order: np.ndarray, room: Room) -> None:
     count = len(costs)
     source, target = room.indices[0], room.indices[1]
     keys, merged = room.values[0], room.values[1]
-    for i in range(count):
-        source[i], keys[i] = i, costs[i]
-    width = 1
+    for first in range(0, count, _COUNTED):
+        run = costs[first : first + _COUNTED]
+        for i in range(len(run)):
+            target[i] = first + i  # the next free place for a cost with i lower ones
+        for i in range(len(run)):
+            lower = 0
+            for j in spans(len(run)):
+                lower += count_of((run[j] < run[i]) & within(j))
+            place = np.uint64(target[np.uint64(lower)])
+            target[np.uint64(lower)] += 1
+            source[place], keys[place] = first + i, run[i]
+    width = _COUNTED
     while width < count:
         for first in range(0, count, 2 * width):
             middle, stop = np.uint64(min(first + width, count)), np.uint64(min(first + 2 * width, count))
@@ -112,3 +124,38 @@ def survive(
         place, rival = np.uint64(leaving[k]), np.uint64(entering[k])
         copy_row(points[place], rivals[rival])
         costs[place] = rival_costs[rival]
+
+
+@step
+def nth_lowest(costs: np.ndarray, rank: int, room: Room) -> float:
+    """The cost that a sort would put at index `rank`."""
+    copy_row(room.values[0], costs)
+    return _select(len(costs), rank, room)
+
+
+@step
+def list_best(costs: np.ndarray, count: int, chosen: np.ndarray, room: Room) -> None:
+    """Begin `chosen` with the indices of the `count` lowest costs, in rising order of index, in linear time.
+
+    `chosen` is as long as `costs`. A tie goes to the lower index.
+    """
+    cut, ties = nth_lowest(costs, count - 1, room), count
+    for j in spans(len(costs)):
+        ties -= count_of((costs[j] < cut) & within(j))
+    found = np.uint64(0)
+    for i in range(len(costs)):
+        chosen[found] = i
+        tied = costs[i] == cut
+        found += np.uint64((costs[i] < cut) | (tied & (ties > 0)))
+        ties -= tied
+
+
+@step
+def keep_best(points: np.ndarray, costs: np.ndarray, count: int, chosen: np.ndarray, room: Room) -> None:
+    """Close up the `count` rows with the lowest costs at the front, in their order. `chosen` is scratch."""
+    list_best(costs, count, chosen, room)
+    for i in range(count):
+        row = np.uint64(chosen[i])
+        if chosen[i] != i:
+            copy_row(points[i], points[row])
+            costs[i] = costs[row]

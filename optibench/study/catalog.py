@@ -24,6 +24,10 @@ _ALGORITHMS = {
     "cg": "cg:cg",
     "random": "random_search:random",
     "spso2007": "spso2007:spso2007",
+    "lshade": "lshade:lshade",
+    "jso": "jso:jso",
+    "lsrtde": "lsrtde:lsrtde",
+    "cmaes": "cmaes:cmaes",
     **{f"pymoo.{name}": f"pymoo_adapter:{name}" for name in CLASSES},
 }
 DEFAULT_ALGORITHMS = ("qbbica", "bbica", "ica", "pso", "rcga", "de", "cg", "random")

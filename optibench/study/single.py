@@ -21,7 +21,7 @@ _BRIEF = 10_000_000  # coordinates that a built-in problem evaluates within a mo
 def minimize(
     f: Any,
     bounds: Any = None,
-    method: Any = "de",
+    method: Any = "lshade",
     budget: int = 50_000,
     seed: int = 0,
     vectorized: bool = False,
