@@ -9,8 +9,8 @@ from optibench.core.compiling import inline
 from optibench.core.lanes import Lanes, broadcast, copysign, floor, maximum, minimum, rint, sqrt, where
 from optibench.core.maths import exp, expm1, log, sinpi, sinpi_squared
 
-_TURNS = 1 / math.pi
-_LEAST = 1e-300  # keeps `log` off its slow path for 0
+TURNS = 1 / math.pi  # half-turns in a radian
+LEAST = 1e-300  # keeps `log` off its slow path for 0
 
 
 @inline
@@ -28,7 +28,7 @@ def levy(z: Lanes) -> Lanes:
     """In terms of z = w - 1."""
     total, last = sinpi_squared(z[0]), z[len(z) - 1]
     for j in range(len(z) - 1):
-        total += z[j] * z[j] * (1.0 + 10.0 * sinpi_squared(z[j] + _TURNS))
+        total += z[j] * z[j] * (1.0 + 10.0 * sinpi_squared(z[j] + TURNS))
     return total + last * last * (1.0 + sinpi_squared(2.0 * last))
 
 
@@ -37,13 +37,13 @@ def schaffer_f7(z: Lanes) -> Lanes:
     """(mean √s (1 + sin² 50 s^0.2))², where s is the length of two neighbouring coordinates."""
     pairs = len(z) - 1
     for j in range(pairs):  # short loops let the processor overlap their rounds
-        z[j] = log(z[j] * z[j] + z[j + 1] * z[j + 1] + _LEAST)
+        z[j] = log(z[j] * z[j] + z[j + 1] * z[j + 1] + LEAST)
     for j in range(pairs):
         z[j] = exp(0.05 * z[j])  # s^0.1
     total = broadcast(0.0)
     for j in range(pairs):
         fifth = z[j] * z[j]
-        total += fifth * fifth * z[j] * (1.0 + sinpi_squared(50.0 * _TURNS * fifth))
+        total += fifth * fifth * z[j] * (1.0 + sinpi_squared(50.0 * TURNS * fifth))
     return total * total * (1.0 / (pairs * pairs))
 
 
@@ -54,7 +54,7 @@ def schaffer_f6(z: Lanes) -> Lanes:
     for j in range(len(z)):
         square = before * before + z[j] * z[j]
         damping = 1.0 + 0.001 * square
-        total += 0.5 + (sinpi_squared(sqrt(square) * _TURNS) - 0.5) / (damping * damping)
+        total += 0.5 + (sinpi_squared(sqrt(square) * TURNS) - 0.5) / (damping * damping)
         before = z[j]
     return total
 
@@ -76,7 +76,7 @@ def lunacek(z: Lanes) -> Lanes:
 @inline
 def schwefel_wave(u: Lanes) -> Lanes:
     """u sin √|u|."""
-    return u * sinpi(sqrt(abs(u)) * _TURNS)
+    return u * sinpi(sqrt(abs(u)) * TURNS)
 
 
 @inline
@@ -141,7 +141,7 @@ def griewank_rosenbrock(z: Lanes, ring: bool) -> Lanes:
     for j in range(0 if ring else 1, len(z)):
         gap = before * (before + 2.0) - z[j]
         s = 100.0 * gap * gap + before * before
-        total += (s * s if ring else s) * (1 / 4000) + 2.0 * sinpi_squared(s * (0.5 * _TURNS))
+        total += (s * s if ring else s) * (1 / 4000) + 2.0 * sinpi_squared(s * (0.5 * TURNS))
         before = z[j]
     return total
 

@@ -26,7 +26,8 @@ class Maps(NamedTuple):
 
 
 def pack(matrices: Sequence[np.ndarray]) -> Maps:
-    rows, columns, weights, first_pass = [], [], [], [0]
+    first_pass, first_term, rows = [0], [0], []
+    columns, weights = [np.empty(0, int)], [np.empty((0, _ROWS))]
     for matrix in matrices:
         alike = np.argsort((matrix != 0).argmax(axis=1), kind="stable")  # rows of one block start in one column
         for group in np.pad(alike, (0, -len(alike) % _ROWS), "edge").reshape(-1, _ROWS):
@@ -34,10 +35,11 @@ def pack(matrices: Sequence[np.ndarray]) -> Maps:
             rows.append(group)
             columns.append(used)
             weights.append(matrix[group][:, used].T)
+            first_term.append(first_term[-1] + len(used))
         first_pass.append(len(rows))
-    indices = first_pass, np.cumsum([0, *map(len, columns)]), rows, np.concatenate(columns)
-    starts, terms, written, read = (np.array(index, np.uint32) for index in indices)
-    return Maps(starts, terms, written, read, np.ascontiguousarray(np.concatenate(weights)))
+    indices = first_pass, first_term, np.reshape(rows, (-1, _ROWS)), np.concatenate(columns)
+    passes, terms, written, read = (np.array(index, np.uint32) for index in indices)
+    return Maps(passes, terms, written, read, np.ascontiguousarray(np.concatenate(weights)))
 
 
 @inline
