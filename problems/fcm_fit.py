@@ -17,6 +17,7 @@ _STEPS = 22
 _WORK = 6e8  # multiplications in the Gram matrices that selection uses; a larger map is sampled
 _LEAST_TRIALS = 10
 _SOFTNESS = {"mse": [0.0], "mae": [1e-2, 1e-3, 1e-4, 1e-5], "max": [3e-2, 1e-2, 3e-3, 1e-3, 3e-4]}
+_EVIDENCE = 3.0  # of log-likelihood, by which L1 must beat ridge, the steadier of the two
 _EXACT = 1e-9  # no miss is larger when data has no noise
 
 
@@ -86,6 +87,9 @@ class _Fitter:
             self.run(batch, loss, softness, penalty, strength, 1e-7)
         return batch
 
+    def matrix(self, batch: Batch) -> np.ndarray:
+        return np.ascontiguousarray(batch.weights[:, : self.causes].T) + 0.0  # the sum turns -0 into 0
+
     def exact(self) -> np.ndarray | None:
         """The weights, if they match more observations than they have freedom to: then there is no noise."""
         if self.rows <= np.count_nonzero(self.limits, axis=0).max():
@@ -94,7 +98,7 @@ class _Fitter:
             batch = self.fit(effects, "mse", "none", 0.0)
             if abs(batch.misses[:, : self.rows]).max() > _EXACT:
                 return None
-        return batch.weights
+        return self.matrix(batch)
 
     def trials(self) -> Batch:
         """Pairs of a node and a fold. Folds are runs of rows, as neighbours in a sequence are much alike."""
@@ -104,26 +108,30 @@ class _Fitter:
         return self.batch(effects[pairs // folds], used, len(pairs))
 
     def path(self, loss: Loss, penalty: Penalty, strength: float | None) -> tuple[float, float]:
-        """The least validation error, and its strength, going from strong to weak with warm starts."""
-        batch, errors = self.trials(), []
-        unseen = batch.used[:, : self.rows] == 0
+        """The best score and its strength, going from strong to weak with warm starts.
+
+        A score is the validation rows' negative log-likelihood, Laplace's for MAE and else Gauss's. Few rows
+        leave its minimum to chance, so a log-normal prior leans to the strength that suits weights in [-1, 1].
+        """
+        batch, errors = self.trials(), np.empty(0)
+        unseen, power = batch.used[:, : self.rows] == 0, 1 if loss == "mae" else 2
         strongest = 10 * self.reach**2 if penalty == "ridge" else self.reach
         strengths = strongest / _RATIO ** np.arange(_STEPS) if strength is None else np.array([strength])
-        for value in strengths:
-            before = batch.weights.copy()
+        for count, value in enumerate(strengths, 1):
             self.run(batch, loss, _SOFTNESS[loss][0], penalty, float(value), 1e-3)
-            misses = abs(batch.misses[:, : self.rows]) * unseen
-            # The largest of a few misses is too noisy to choose by, so the maximum is judged by squares.
-            errors.append(float(np.sum(misses if loss == "mae" else misses**2)))
-            best = int(np.argmin(errors))
-            past = len(errors) > best + 2 and min(errors[-2:]) > 1.01 * errors[best]
-            if past or abs(batch.weights - before).max() < 1e-3 * abs(before).max() * min(1, errors[-1]):
+            errors = np.append(errors, np.mean(abs(self.unit * batch.misses[:, : self.rows][unseen]) ** power) + 1e-300)
+            noise = math.sqrt(errors.min()) if loss == "max" else power * errors.min()
+            suited = (1.5 if penalty == "ridge" else 2.0) * noise / self.rows
+            scores = np.count_nonzero(unseen) / power * np.log(errors)
+            scores += np.log(strengths[:count] / suited) ** 2 if strength is None else 0.0
+            best = int(scores.argmin())
+            if count > best + 2:
                 break
         shift = 0.0
-        if 0 < best < len(errors) - 1:  # to the lowest point of a parabola
-            left, right = errors[best - 1] - errors[best], errors[best + 1] - errors[best]
+        if 0 < best < len(scores) - 1:  # to the lowest point of a parabola
+            left, right = scores[best - 1] - scores[best], scores[best + 1] - scores[best]
             shift = 0.5 * (left - right) / (left + right)
-        return errors[best], float(strengths[best] / _RATIO**shift)
+        return scores[best] + _EVIDENCE * (penalty == "l1"), float(strengths[best] / _RATIO**shift)
 
 
 def fit_weights(
@@ -146,17 +154,14 @@ def fit_weights(
     limits = np.where(np.ones(shape, bool) if mask is None else mask, float(bound), 0.0)
     fitter = _Fitter(inputs, targets, transfer, steepness, limits)
     kinds: list[Penalty] = ["ridge", "l1"] if penalty == "auto" else [penalty]
-    weights = None
     if penalty == "none" or strength == 0 or not (limits.any() and fitter.reach):
         penalty, strength = "none", 0.0
     elif strength is None and (weights := fitter.exact()) is not None:
-        penalty, strength = "none", 0.0
+        return Fit(weights, "none", 0.0)
     elif fitter.rows == 1:  # nothing to validate on
         penalty, strength = kinds[0], strength or fitter.reach**2
     elif strength is None or penalty == "auto":
         found = {kind: fitter.path(loss, kind, strength) for kind in kinds}
         penalty = min(found, key=lambda kind: found[kind][0])
         strength = found[penalty][1]
-    if weights is None:
-        weights = fitter.fit(np.arange(shape[1]), loss, penalty, strength).weights
-    return Fit(weights[:, : shape[0]].T + 0.0, penalty, strength)  # the sum turns -0 into 0
+    return Fit(fitter.matrix(fitter.fit(np.arange(shape[1]), loss, penalty, strength)), penalty, strength)
