@@ -57,7 +57,7 @@ def _normalise(powers: np.ndarray) -> None:
 def found(run: Run, countries: np.ndarray, costs: np.ndarray, empires: int) -> World:
     """The best countries become imperialists. Each gets one colony, and the others go by power (equation 13)."""
     size = len(costs)
-    ruler, colonies = np.zeros(size, np.int64), np.arange(empires, size + 1)
+    ruler, colonies = np.zeros(size, np.int64), np.arange(empires, empires + size)  # with room for fallen rulers
     world = World(countries, costs, ruler, colonies, np.empty(empires + 1, np.int64), np.empty(empires))
     for empire in range(empires):
         swap_rows(countries, costs, empire, empire + fittest(costs[empire:]))

@@ -41,7 +41,7 @@ def _spread(u: Lanes, eta: float) -> Lanes:
 @inline
 def _spread_within(u: Lanes, room: Lanes, half: Lanes, eta: float) -> Lanes:
     """β with its distribution cut off where a child, β `half` from the middle, would use up its `room`."""
-    return _spread(u * (1.0 - 0.5 * power(half / maximum(room, 1e-300), eta + 1.0)), eta)
+    return _spread(u * (1.0 - 0.5 * power(half / maximum(room, half + 1e-300), eta + 1.0)), eta)
 
 
 @step

@@ -39,7 +39,7 @@ def compile_failure(function: Callable[..., Any], error: Exception, advice: str)
     text, code = _COLOUR.sub("", str(error)), function.__code__
     places = [(file, int(line)) for file, line in re.findall(r'File "([^"]+)", line (\d+)', text)]
     lines = [line for file, line in places if Path(file).name == Path(code.co_filename).name]
-    lines += [int(line) for line in re.findall(r"[Ll]ine[ =](\d+)", text) if not places]
+    lines += [int(line) for line in re.findall(re.escape(code.co_filename) + r"(?: \(|:)(\d+)", text)]
     call = re.search(r">>> (.+)", text)
     causes = [
         line.strip() for line in text.splitlines() if line.strip() and not line.startswith(("Failed in", "During:"))

@@ -122,6 +122,8 @@ class _Walk:
         elif isinstance(value, numba.core.dispatcher.Dispatcher):
             self.add((value.targetoptions, value.locals))
             self.add_function(value.py_func)
+        elif isinstance(value, numba.extending._Intrinsic):  # its pickle has a random part
+            self.add(value._defn)
         elif isinstance(value, types.ModuleType):
             self.add_namespace(value, value.__name__)
         elif isinstance(value, type):
