@@ -58,11 +58,7 @@ def tally(claims: Sequence[Claim]) -> str:
     counts = Counter(claim.verdict for claim in claims)
     forms = [("holds", "hold"), ("does not hold", "do not hold"), ("is borderline", "are borderline")]
     phrases = dict(zip(VERDICTS, [*forms, (CANNOT_BE_TESTED,) * 2], strict=True))
-    parts = [
-        f"{counts[verdict]} {phrases[verdict][counts[verdict] > 1]}"
-        for verdict in VERDICTS
-        if counts[verdict]
-    ]
+    parts = [f"{counts[verdict]} {phrases[verdict][counts[verdict] > 1]}" for verdict in VERDICTS if counts[verdict]]
     return f"Of {count(len(claims), 'claim')}, {listing(parts)}."
 
 

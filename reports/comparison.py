@@ -126,15 +126,13 @@ class Comparison:
     @cached_property
     def outcomes(self) -> np.ndarray:
         """[case, rival]: 1 where the reference is better, -1 worse, 0 tied and NaN without a test."""
-        return np.sign(self.a12[:, self.own] - 0.5) * np.where(
-            np.isnan(self.p_holm), np.nan, self.p_holm < self.alpha
-        )
+        return np.sign(self.a12[:, self.own] - 0.5) * np.where(np.isnan(self.p_holm), np.nan, self.p_holm < self.alpha)
 
     @cached_property
     def block_medians(self) -> np.ndarray:
         """[block, algorithm]: the median score over the instances that every algorithm ran on, or NaN."""
         samples, width = self.samples, len(self.algorithms)
-        scores = np.where(samples.counts.all(axis=1)[samples.case], samples.score, np.nan)
+        scores = np.where(samples.complete[samples.case], samples.score, np.nan)
         cell = samples.block[samples.case] * width + samples.algorithm
         medians = grouped_quantiles(scores, cell, (samples.block.max() + 1) * width, [0.5])
         return significance.round_significant(medians, 15).reshape(-1, width)
@@ -146,9 +144,7 @@ class Comparison:
 
     @cached_property
     def mean_ranks(self) -> np.ndarray:
-        return (
-            self.block_ranks.mean(axis=0) if len(self.block_ranks) else np.full(len(self.algorithms), np.nan)
-        )
+        return self.block_ranks.mean(axis=0) if len(self.block_ranks) else np.full(len(self.algorithms), np.nan)
 
     @property
     def single_values(self) -> bool:
@@ -208,9 +204,7 @@ class Comparison:
         """Changes whenever a verdict or a figure of the results could."""
         samples = self.samples
         settings = (self.algorithms, samples.keys, samples.sign.tolist(), self.reference, self.alpha)
-        return hashlib.sha256(
-            repr(settings).encode() + samples.cell.tobytes() + samples.loss.tobytes()
-        ).hexdigest()
+        return hashlib.sha256(repr(settings).encode() + samples.cell.tobytes() + samples.loss.tobytes()).hexdigest()
 
     def _cases(self, case: np.ndarray) -> pd.DataFrame:
         return self.samples.cases.iloc[case].reset_index(drop=True)

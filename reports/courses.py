@@ -49,7 +49,7 @@ def targets_reached(comparison: Comparison) -> Drawing | None:
     by_group = comparison.setup is not None and comparison.setup.protocol == "bbob"
     shares: dict[str, list[np.ndarray]] = defaultdict(list)
     longest: dict[str, float] = defaultdict(float)
-    cases = np.flatnonzero(samples.known & samples.counts.all(axis=1))
+    cases = np.flatnonzero(samples.known & samples.complete).tolist()
     for case, (problem, dim, _) in zip(cases, samples.cases.iloc[cases].itertuples(index=False), strict=True):
         traces = [trace for i in range(width) if (trace := comparison.trace(case, i)) is not None]
         if len(traces) < width:
@@ -82,16 +82,11 @@ def _bbob_group(problem: str) -> list[str]:
 def final_errors(comparison: Comparison) -> Drawing | None:
     """For results without traces: the share of runs that ended within each target."""
     samples = comparison.samples
-    usable = samples.known & samples.counts.all(axis=1)
+    usable = samples.known & samples.complete
     if not usable.any():
         return None
     within = [
-        (samples.total(samples.score <= target)[usable] / samples.counts[usable]).mean(axis=0)
-        for target in TARGETS
+        (samples.total(samples.score <= target)[usable] / samples.counts[usable]).mean(axis=0) for target in TARGETS
     ]
-    lines = [
-        Line(name, TARGETS, y) for name, y in zip(comparison.algorithms, np.transpose(within), strict=True)
-    ]
-    return line_panels(
-        [Panel("", lines, log_x=True, y_covers=(0, 1))], "target error", "share of runs within it"
-    )
+    lines = [Line(name, TARGETS, y) for name, y in zip(comparison.algorithms, np.transpose(within), strict=True)]
+    return line_panels([Panel("", lines, log_x=True, y_covers=(0, 1))], "target error", "share of runs within it")

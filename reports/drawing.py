@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from reportlab import rl_config
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
@@ -20,6 +21,8 @@ from reportlab.pdfgen.canvas import Canvas
 from optibench.core.errors import unknown
 from optibench.reports.style import FONT_SIZE, INK
 from optibench.reports.wording import printable
+
+rl_config.useA85 = 0  # binary streams: the ASCII encoder is plain Python, and most of the cost of a PDF
 
 Anchor = Literal["start", "middle", "end"]
 _CIRCLE = np.linspace(0, 2 * np.pi, 48, endpoint=False)
@@ -92,15 +95,11 @@ class Drawing:
         """A line through points. `x` and `y` broadcast; with two dimensions, each row is a line."""
         self.shapes.append(_Shape(_points(x, y), colour, None, width, dash, opacity))
 
-    def polygon(
-        self, x: ArrayLike, y: ArrayLike, fill: str, opacity: float = 1, outline: str | None = None
-    ) -> None:
+    def polygon(self, x: ArrayLike, y: ArrayLike, fill: str, opacity: float = 1, outline: str | None = None) -> None:
         """A filled polygon, or one for each row. `opacity` is the fill's."""
         self.shapes.append(_Shape(_points(x, y), outline, fill, 0.6, (), opacity))
 
-    def circle(
-        self, x: ArrayLike, y: ArrayLike, radius: float, fill: str, outline: str | None = None
-    ) -> None:
+    def circle(self, x: ArrayLike, y: ArrayLike, radius: float, fill: str, outline: str | None = None) -> None:
         """A disc at each point."""
         angles = _CIRCLE if radius > 4 else _CIRCLE[::4]
         across, down = np.reshape(x, (-1, 1)), np.reshape(y, (-1, 1))

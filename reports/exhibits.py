@@ -43,7 +43,7 @@ def results_table(comparison: Comparison, statistic: str) -> Table:
     marks, texts = results.marks(comparison), results.figures(comparison, statistic)
     spread = samples.statistics["std"] if statistic == "mean" else np.full(samples.shape, np.nan)
     for (case, i), mark in np.ndenumerate(marks):
-        sd, failures, text = number(spread[case, i], 2), samples.failures[case, i], texts[case][i]
+        sd, failures, text = number(float(spread[case, i]), 2), samples.failures[case, i], texts[case][i]
         if failures:
             text = f"{failures} failed" if text == "failed" else f"{text} ({failures} failed)"
         if sd and samples.shape[1] > _SIDE_BY_SIDE:
@@ -53,9 +53,7 @@ def results_table(comparison: Comparison, statistic: str) -> Table:
     footer = [["+/=/-", *results.records(comparison)]] if results.tested(comparison) else []
     if several and len(comparison.block_ranks):
         footer.append(["mean rank", *(f"{rank:.2f}" for rank in comparison.mean_ranks)])
-    shown = results.describe(
-        comparison, "Mean ± standard deviation of the" if statistic == "mean" else "Median"
-    )
+    shown = results.describe(comparison, "Mean ± standard deviation of the" if statistic == "mean" else "Median")
     return grid(
         ["problem", *comparison.algorithms],
         results.case_labels(comparison),

@@ -74,9 +74,7 @@ def by_problem(comparison: "Comparison") -> str:
     if not results.tested(comparison) or too_few_runs(comparison, everywhere=True):
         return ""
     if comparison.samples.shape[0] == 1:
-        return (
-            f"{comparison.reference} is {'; '.join(_standing(comparison.tests)[1])} (Wilcoxon rank-sum test)."
-        )
+        return f"{comparison.reference} is {'; '.join(_standing(comparison.tests)[1])} (Wilcoxon rank-sum test)."
     wins, ties, losses = (int(np.sum(comparison.outcomes == outcome)) for outcome in (1, 0, -1))
     return (
         f"Problem by problem, {comparison.reference} wins {wins:,}, ties {ties:,} and loses {losses:,} "
@@ -136,8 +134,4 @@ def missing(comparison: "Comparison") -> str:
     absent = comparison.samples.counts == 0
     who = [name for name, column in zip(comparison.algorithms, absent.T, strict=True) if column.any()]
     where = [label for label, row in zip(comparison.samples.labels(), absent, strict=True) if row.any()]
-    return (
-        f"Results of {listing(who)} are missing on {listing(where)}; mean ranks leave those out."
-        if who
-        else ""
-    )
+    return f"Results of {listing(who)} are missing on {listing(where)}; mean ranks leave those out." if who else ""

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
 from optibench.tables import write_csv
 
 VERSION = 1
-Content = str | bytes | pd.DataFrame
+Content: TypeAlias = str | bytes | pd.DataFrame
 
 
 def write_files(out: Path, kind: str, files: Iterable[tuple[str, Content]], source: str = "") -> None:

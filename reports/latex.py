@@ -42,9 +42,7 @@ _MINUS = re.compile(r"(?<![^\s/(])-(?=\d|inf|\s|$|:)")
 
 def escape(text: str) -> str:
     """`text` as LaTeX prints it literally."""
-    return (
-        "".join(map(_character, _MINUS.sub("−", printable(text)))).replace("--", "-{}-").replace("--", "-{}-")
-    )
+    return "".join(map(_character, _MINUS.sub("−", printable(text)))).replace("--", "-{}-").replace("--", "-{}-")
 
 
 @lru_cache(maxsize=1024)
@@ -55,9 +53,9 @@ def _character(char: str) -> str:
     if greek and (greek[1] == "SMALL" or char in _GREEK_CAPITALS):
         name = greek[2].lower().replace("lamda", "lambda")
         return f"$\\{name if greek[1] == 'SMALL' else name.capitalize()}$"
-    letter, *accents = unicodedata.normalize("NFD", char)
-    if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", char)
+    if parts[0].isascii() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     # pdfLaTeX stops at a character that its fonts lack; XeLaTeX and LuaLaTeX take any.
     return rf"\ifdefined\Umathcode {char}\else{{[}}U+{ord(char):04X}{{]}}\fi{{}}"
 
@@ -105,9 +103,7 @@ def latex(table: Table) -> str:
         for r in page:
             if r not in (page[0], body) and heights[r - 1] > 1:
                 source.append(r"\addlinespace[2pt]")
-            source += [r"\midrule"] * (r == body) + _row(
-                [rows[r][i] for i in group], [bold[r][i] for i in group]
-            )
+            source += [r"\midrule"] * (r == body) + _row([rows[r][i] for i in group], [bold[r][i] for i in group])
         source += [r"\bottomrule", r"\end{tabular}", rf"\end{{{environment}}}"]
         source += [r"\clearpage"] * (number % _FLOATS == 0)  # LaTeX can hold back only so many floats
     return "\n".join(source) + "\n"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 import jinja2
 import pandas as pd
@@ -43,7 +44,7 @@ class Section:
     items: Sequence["Item"]
 
 
-Item = str | Code | Table | pd.DataFrame | Figure | Drawing | Section
+Item: TypeAlias = str | Code | Table | pd.DataFrame | Figure | Drawing | Section
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,7 @@ def _flattened(items: Sequence[Item]) -> Iterator[Item]:
 
 
 def _wrapped(item: Item) -> Item:
-    return (
-        Table(item) if isinstance(item, pd.DataFrame) else Figure(item) if isinstance(item, Drawing) else item
-    )
+    return Table(item) if isinstance(item, pd.DataFrame) else Figure(item) if isinstance(item, Drawing) else item
 
 
 def _groups(table: Table) -> list[list[int]]:

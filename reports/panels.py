@@ -124,9 +124,7 @@ def box_panels(
             if not np.isnan(places[j]).any():
                 least, low, median, high, most = places[j]
                 drawing.line([[least, low], [high, most]], y, colour)
-                drawing.polygon(
-                    [low, high, high, low], np.add(y, [-2.5, -2.5, 2.5, 2.5]), colour, 0.3, colour
-                )
+                drawing.polygon([low, high, high, low], np.add(y, [-2.5, -2.5, 2.5, 2.5]), colour, 0.3, colour)
                 drawing.line(median, [y - 3.2, y + 3.2], colour, 1.5)
     return drawing
 
@@ -149,9 +147,7 @@ def _legend_places(labels: list[str], width: float) -> dict[str, tuple[float, fl
 
 def _axes(panel: Panel, width: float) -> tuple[Axis, Axis]:
     across = [np.ravel(line.x) for line in panel.lines]
-    up = [
-        np.ravel(part) for line in panel.lines for part in (line.y, line.low, line.high) if part is not None
-    ]
+    up = [np.ravel(part) for line in panel.lines for part in (line.y, line.low, line.high) if part is not None]
     margin = 0.03 if any(line.markers for line in panel.lines) else 0.001
     return (
         Axis(np.concatenate([[], *across]), log=panel.log_x, ticks=max(4, int(width / 30)), margin=margin),

@@ -24,9 +24,7 @@ SHOWN_TARGETS = (15, 30, 50)
 def competition_tables(comparison: Comparison) -> list[Table]:
     """CEC's table for each algorithm. An error under 1e-8 counts as 0."""
     samples = comparison.samples
-    figures = samples.describe(
-        np.where(samples.known[samples.case] & (samples.loss < PRECISION), 0, samples.loss)
-    )
+    figures = samples.describe(np.where(samples.known[samples.case] & (samples.loss < PRECISION), 0, samples.loss))
     columns = ["best", "worst", "median", "mean", "std"]
     values = np.stack([figures[column] for column in columns], axis=-1)
     labels, names = samples.labels(), file_names(comparison.algorithms)
@@ -57,9 +55,7 @@ def checkpoint_files(comparison: Comparison, protocol: str) -> Iterator[tuple[st
             if not samples.known[case] or (trace := comparison.trace(case, i)) is None:
                 continue
             budget = int(trace.checkpoints[-1])
-            points = (
-                cec2017_checkpoints(budget) if protocol == "cec2017" else cec2022_checkpoints(budget, dim)
-            )
+            points = cec2017_checkpoints(budget) if protocol == "cec2017" else cec2022_checkpoints(budget, dim)
             errors = trace.best[:, np.searchsorted(trace.checkpoints, points)].T
             text = io.StringIO()
             if protocol == "cec2017":
@@ -85,7 +81,7 @@ def cec2022_scores(comparison: Comparison) -> np.ndarray:
     speed = 1 / np.fmax(samples.column("evaluations"), 1)
     merit = np.where(samples.loss <= PRECISION, speed, -samples.loss)
     scores = np.full(samples.shape, np.nan)
-    for case in np.flatnonzero(samples.known & samples.counts.all(axis=1)):
+    for case in np.flatnonzero(samples.known & samples.complete):
         rows = samples.rows[case]
         ranks = midranks(merit[rows])
         n = samples.counts[case]

@@ -40,9 +40,7 @@ def critical_difference(comparison: Comparison) -> Drawing:
     on_axis = left + (ranks - 1) * step
     # Below the axis, close ranks fan out, so that it stays clear whose lines a bar spans.
     gaps = min(4.5, step) * np.arange(k)
-    x = (
-        np.maximum.accumulate(on_axis - gaps) + np.minimum.accumulate((on_axis - gaps)[::-1])[::-1]
-    ) / 2 + gaps
+    x = (np.maximum.accumulate(on_axis - gaps) + np.minimum.accumulate((on_axis - gaps)[::-1])[::-1]) / 2 + gaps
 
     runs, pairs = tied_groups(comparison)
     ends: list[float] = []  # of the last bar on each level
@@ -56,9 +54,7 @@ def critical_difference(comparison: Comparison) -> Drawing:
 
     # The figure travels without its caption, and a lack of bars would read as significance.
     note = " (too few problems to test pairs)" if (comparison.pairs["verdict"] == "untestable").any() else ""
-    drawing.text(
-        width / 2 if note else (left + width - right) / 2, 5, f"mean rank{note}", "middle", colour=MUTED
-    )
+    drawing.text(width / 2 if note else (left + width - right) / 2, 5, f"mean rank{note}", "middle", colour=MUTED)
     drawing.line([left, width - right], _AXIS)
     for rank in range(1, k + 1, math.ceil((5 + text_width(str(k), SMALL)) / step)):
         drawing.line(left + (rank - 1) * step, [_AXIS - 3, _AXIS])

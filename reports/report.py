@@ -63,9 +63,7 @@ def _title(comparison: Comparison) -> str:
 def _folded(table: Table | None, title: str = "The table") -> list[Item]:
     if table is None:
         return []
-    return [
-        table if len(table.frame) <= _OPEN_ROWS else Section(f"{title} ({len(table.frame):,} rows)", [table])
-    ]
+    return [table if len(table.frame) <= _OPEN_ROWS else Section(f"{title} ({len(table.frame):,} rows)", [table])]
 
 
 def _caption(comparison: Comparison, text: str) -> str:
@@ -149,9 +147,7 @@ def _figures(
     items: list[Item] = []
     for number, start in enumerate(range(0, drawn, size), 1):
         cases = range(start, min(start + size, drawn))
-        figure = Figure(
-            draw(cases), _caption(comparison, caption), name if number == 1 else f"{name}-{number}"
-        )
+        figure = Figure(draw(cases), _caption(comparison, caption), name if number == 1 else f"{name}-{number}")
         items.append(figure if number == 1 else Section(f"{labels[start]} to {labels[cases[-1]]}", [figure]))
     if drawn < len(labels):
         items.append(f"Only the first {drawn:,} of the {len(labels):,} problems are drawn.")
@@ -194,9 +190,7 @@ def _distributions(comparison: Comparison) -> list[Item]:
     caption = f"The runs' results: median, quartiles and range. {_floor_note(comparison)}"
 
     def draw(cases: Sequence[int]) -> Drawing:
-        return box_panels(
-            [panels[case] for case in cases], style, results.quantity(comparison), columns=columns
-        )
+        return box_panels([panels[case] for case in cases], style, results.quantity(comparison), columns=columns)
 
     caption += " Failed runs are not drawn." if samples.failed.any() else ""
     return _figures(comparison, "distributions", caption, most, draw)

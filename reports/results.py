@@ -26,9 +26,7 @@ def marks(comparison: "Comparison") -> np.ndarray:
 def records(comparison: "Comparison") -> list[str]:
     """The reference's wins/ties/losses against each algorithm; empty for itself."""
     signs = marks(comparison).T
-    return [
-        "/".join(str(np.sum(own == mark)) for mark in "+=-") if (own != "").any() else "" for own in signs
-    ]
+    return ["/".join(str(np.sum(own == mark)) for mark in "+=-") if (own != "").any() else "" for own in signs]
 
 
 def figures(comparison: "Comparison", statistic: str) -> list[list[str]]:
@@ -70,9 +68,7 @@ def describe(comparison: "Comparison", statistic: str) -> str:
     if high == 1:
         return quantity(comparison).capitalize()
     runs = f"{low:,}" if low == high else f"{low:,} to {high:,}"
-    return (
-        f"{statistic} {quantity(comparison)} of {runs} {'instances' if comparison.samples.pooled else 'runs'}"
-    )
+    return f"{statistic} {quantity(comparison)} of {runs} {'instances' if comparison.samples.pooled else 'runs'}"
 
 
 def legend(comparison: "Comparison") -> str:

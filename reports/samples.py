@@ -52,6 +52,8 @@ class Samples:
         self.shape = (len(first), len(names))
         self.cell = self.case * len(names) + self.algorithm
         self.counts = self.total(np.ones(len(error))).astype(int)
+        #: For each case: whether every algorithm ran on it.
+        self.complete = self.counts.min(axis=1) > 0
         self.failures = self.total(self.failed).astype(int)
 
         #: For each case: whether its values are errors, and +1 where less is better, else -1.
@@ -110,9 +112,7 @@ class Samples:
         """How often each algorithm (row) reached each distinct score of a case, best first."""
         rows = self.rows[case]
         values, level = np.unique(self.score[rows], return_inverse=True)
-        counts = np.bincount(
-            self.algorithm[rows] * len(values) + level, minlength=self.shape[1] * len(values)
-        )
+        counts = np.bincount(self.algorithm[rows] * len(values) + level, minlength=self.shape[1] * len(values))
         return counts.reshape(self.shape[1], -1).astype(float)
 
     @cached_property

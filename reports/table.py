@@ -46,9 +46,7 @@ class Table:
     @cached_property
     def rows(self) -> list[list[str]]:
         """Each cell's text, in which a line break is the only control character."""
-        return [
-            [self._text(value) for value in row] for row in self._shown.astype(object).to_numpy().tolist()
-        ]
+        return [[self._text(value) for value in row] for row in self._shown.astype(object).to_numpy().tolist()]
 
     def _text(self, value: object) -> str:
         if isinstance(value, float):
@@ -65,9 +63,7 @@ class Table:
     @cached_property
     def numeric(self) -> list[bool]:
         """For each column, whether it holds figures, which are set to the right and never wrapped."""
-        return [
-            i > 0 and not any(_WORD.search(row[i]) for row in self.rows) for i in range(len(self.heading))
-        ]
+        return [i > 0 and not any(_WORD.search(row[i]) for row in self.rows) for i in range(len(self.heading))]
 
 
 def column_groups(widths: Sequence[float], room: float) -> list[list[int]]:

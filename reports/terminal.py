@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 WIDTH = 100
 _WIDEST_NAME, _WIDEST_PROBLEM = 24, 30
+_MOST_CASES = 240
 _STYLES = {"+": "green", "-": "red", "=": "dim"}
 
 
@@ -31,9 +32,7 @@ def render(comparison: "Comparison", width: int) -> Iterator[RenderableType]:
     heading = ["problem", *map(printable, comparison.algorithms)]
     widths = [max(row[i].cell_len for row in rows + totals) for i in range(len(heading))]
     widths[0] = min(max(widths[0], len(heading[0])), _WIDEST_PROBLEM, width // 2)
-    widths[1:] = np.maximum(
-        widths[1:], [min(cell_len(name) + 1, _WIDEST_NAME) for name in heading[1:]]
-    ).tolist()
+    widths[1:] = np.maximum(widths[1:], [min(cell_len(name) + 1, _WIDEST_NAME) for name in heading[1:]]).tolist()
     yield Text(results.describe(comparison, "Median"), style="bold")
     for columns in column_groups([each + 1 for each in widths], width + 1):
         table = Table(box=box.HORIZONTALS, padding=0, show_edge=False)
@@ -43,6 +42,8 @@ def render(comparison: "Comparison", width: int) -> Iterator[RenderableType]:
         for row in rows + totals:
             table.add_row(*(row[i] for i in columns), end_section=row is rows[-1])
         yield from (table, Text())
+    if (cases := comparison.samples.shape[0]) > _MOST_CASES:
+        yield Text(f"These are the first {_MOST_CASES} of {cases:,} problems; summary.csv has all.")
     legend = f"*: the best. {results.legend(comparison)}" if len(heading) > 2 else results.legend(comparison)
     yield Constrain(Text(printable(legend) + "\n", style="dim"), width)
     for sentence in findings(comparison):
@@ -53,7 +54,7 @@ def _rows(comparison: "Comparison") -> list[list[Text]]:
     samples, rows = comparison.samples, []
     medians, marks = results.figures(comparison, "median"), results.marks(comparison).tolist()
     leaders = samples.leaders("median") & (len(comparison.algorithms) > 1)
-    for case, label in enumerate(results.case_labels(comparison)):
+    for case, label in enumerate(results.case_labels(comparison)[:_MOST_CASES]):
         cells = [
             _cell(("*" + text, "bold") if leads else (text, ""), mark)
             for text, leads, mark in zip(medians[case], leaders[case], marks[case], strict=True)

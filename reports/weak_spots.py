@@ -3,9 +3,11 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from optibench.reports import findings, results
 from optibench.reports.comparison import Comparison
@@ -54,8 +56,8 @@ def _more_problems(comparison: Comparison) -> str:
     return _command(comparison, "-d", ",".join(map(str, sorted(dims)))) if dims - set(cases["dim"]) else ""
 
 
-def _where(labels: Iterable[str], flags: np.ndarray) -> str:
-    return listing([label for label, flag in zip(labels, flags, strict=True) if flag])
+def _where(labels: Iterable[str], flags: ArrayLike) -> str:
+    return listing(list(compress(labels, np.asarray(flags))))
 
 
 def _failures(comparison: Comparison) -> Iterator[WeakSpot]:
@@ -84,9 +86,7 @@ def _few_runs(comparison: Comparison) -> Iterator[WeakSpot]:
     elif not samples.pooled and fewest < ENOUGH_RUNS:
         some = "Some results rest" if fewest < samples.counts.max() else "Each result rests"
         text = f"{some} on only {count(fewest, 'run')}; reviewers expect {ENOUGH_RUNS} or more."
-        yield WeakSpot(
-            f"{text} {findings.too_few_runs(comparison)}".strip(), _command(comparison, "--runs", "30")
-        )
+        yield WeakSpot(f"{text} {findings.too_few_runs(comparison)}".strip(), _command(comparison, "--runs", "30"))
 
 
 def _unequal_effort(comparison: Comparison) -> Iterator[WeakSpot]:
@@ -113,9 +113,7 @@ def _centre(comparison: Comparison) -> Iterator[WeakSpot]:
         )
     lost = np.zeros((len(labels), len(comparison.algorithms)), dtype=bool)
     for block in np.flatnonzero(centred & moved):
-        at_centre, away = (
-            comparison.outcomes[(samples.block == block) & (samples.centred == at)] for at in (1, 0)
-        )
+        at_centre, away = (comparison.outcomes[(samples.block == block) & (samples.centred == at)] for at in (1, 0))
         lost[block] = (at_centre == 1).any(axis=0) & (away <= 0).all(axis=0)
     if lost.any():
         yield WeakSpot(

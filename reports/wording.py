@@ -19,7 +19,7 @@ def number(value: float, digits: int = 3) -> str:
 
 def whole(value: object) -> str:
     """A count that missing neighbours may have turned into a float."""
-    return f"{int(value):,}" if isinstance(value, Real) else str(value)
+    return f"{value:,.0f}" if isinstance(value, Real) else str(value)
 
 
 def fixed(value: float) -> str:
