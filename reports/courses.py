@@ -29,14 +29,17 @@ def convergence(
 ) -> Drawing:
     """The median and quartiles of the best so far, a panel a case. Errors under `floor` are drawn at it."""
     samples, labels, panels = comparison.samples, case_labels(comparison), []
+    evaluations = samples.column("evaluations")
     for case in range(samples.shape[0]) if cases is None else cases:
-        lines = []
+        # Runs that all stopped early would leave most of the panel flat.
+        lines, end = [], np.fmax.reduce(evaluations[samples.rows[case]])
         for algorithm, name in enumerate(comparison.algorithms):
             if (trace := comparison.trace(case, algorithm)) is not None:
-                best = np.maximum(trace.best, floor) if samples.known[case] else trace.best
+                shown = np.searchsorted(trace.checkpoints, end) + 1
+                best = np.maximum(trace.best[:, :shown], floor if samples.known[case] else -np.inf)
                 places = np.array([0.25, 0.5, 0.75]) * (len(best) - 1)
                 low, median, high = interpolated(np.sort(best, axis=0), places)
-                lines.append(Line(name, trace.checkpoints, median, low, high))
+                lines.append(Line(name, trace.checkpoints[:shown], median, low, high))
         positive = all(np.min(np.asarray(line.low)) > 0 for line in lines)
         panels.append(Panel(labels[case], lines, log_y=positive and samples.sign[case] > 0))
     quantity = "error" if samples.known.any() else "best value"

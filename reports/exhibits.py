@@ -121,9 +121,10 @@ def pairs_table(comparison: Comparison) -> Table:
 def effects_table(comparison: Comparison) -> Table:
     """tests.csv as a matrix."""
     rivals = comparison.rivals
+    gap = "\n" if len(rivals) > _SIDE_BY_SIDE + 1 else " "
     columns = comparison.a12[:, comparison.own], results.marks(comparison), comparison.p_holm
     cells = [
-        [f"{a12:.2f} {mark}\n({p_value(p)})" if mark else "" for a12, mark, p in zip(*row, strict=True)]
+        [f"{a12:.2f} {mark}{gap}({p_value(p)})" if mark else "" for a12, mark, p in zip(*row, strict=True)]
         for row in zip(*(values[:, rivals].tolist() for values in columns), strict=True)
     ]
     return grid(

@@ -1,5 +1,6 @@
 """What a comparison shows, in plain sentences."""
 
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,7 +20,7 @@ def findings(comparison: "Comparison") -> list[str]:
         sentences = [f"{comparison.reference} is the only algorithm, so nothing is tested."]
     else:
         sentences = [ranking(comparison), across_problems(comparison), by_problem(comparison)]
-        sentences += [too_few_runs(comparison), held_out(comparison)]
+        sentences += [too_few_runs(comparison), held_out(comparison), centred(comparison)]
     return [sentence for sentence in [*sentences, failures(comparison), missing(comparison)] if sentence]
 
 
@@ -109,6 +110,11 @@ def held_out(comparison: "Comparison") -> str:
     differs = (midranks(seen) != midranks(unseen)) & ~np.isnan(unseen)
     names = [label for label, row in zip(samples.labels(), differs, strict=True) if row.any()]
     return f"Held-out scores rank the algorithms differently on {listing(names)}." if names else ""
+
+
+def centred(comparison: "Comparison") -> str:
+    where = listing(list(compress(comparison.samples.labels(), comparison.samples.centred)))
+    return where and f"The optimum is at the centre of the box on {where}, which flatters some methods."
 
 
 def failures(comparison: "Comparison") -> str:

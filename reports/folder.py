@@ -1,6 +1,7 @@
 """Writing a set of files into a folder that may hold an earlier set, and files of the user's own."""
 
 import hashlib
+import itertools
 import json
 import re
 from collections.abc import Iterable
@@ -20,22 +21,29 @@ def write_files(out: Path, kind: str, files: Iterable[tuple[str, Content]], sour
     """Write (relative path, content) pairs in place of the earlier files of this `kind`.
 
     A manifest records each file's hash, so that only our own files, unedited, are ever removed.
+    Any other file in the way is renamed to NAME.saved-1.EXT.
     `source` identifies the results that the files show.
     """
     out.mkdir(parents=True, exist_ok=True)
     remove_stale(out, kind)
-    hashes = {}
+    hashes: dict[str, str] = {}
+    _record(out, kind, source, hashes)  # so that the folder is known as ours even if we are killed now
     try:
         for name, content in files:
             path = out / name
             path.parent.mkdir(parents=True, exist_ok=True)
+            _set_aside(path)
             if isinstance(content, pd.DataFrame):
                 write_csv(content, path)
             else:
                 path.write_bytes(content.encode() if isinstance(content, str) else content)
             hashes[name] = _digest(path)
     finally:
-        _manifest(out, kind).write_text(json.dumps({"version": VERSION, "source": source, "files": hashes}))
+        _record(out, kind, source, hashes)
+
+
+def _record(out: Path, kind: str, source: str, hashes: dict[str, str]) -> None:
+    _manifest(out, kind).write_text(json.dumps({"version": VERSION, "source": source, "files": hashes}))
 
 
 def remove_stale(out: Path, kind: str, source: str | None = None) -> None:
@@ -55,6 +63,13 @@ def remove_stale(out: Path, kind: str, source: str | None = None) -> None:
                 for folder in Path(name).parents[:-1]:
                     (out / folder).rmdir()
     _manifest(out, kind).unlink()
+
+
+def _set_aside(path: Path) -> None:
+    """Our unedited files are gone by now, so whatever has this name is the user's."""
+    if path.exists():
+        names = (path.with_stem(f"{path.stem}.saved-{number}") for number in itertools.count(1))
+        path.rename(next(name for name in names if not name.exists()))
 
 
 def _digest(path: Path) -> str:

@@ -1,9 +1,12 @@
 """Tables as booktabs floats that fit a two-column paper. They need no package but booktabs."""
 
+import math
 import re
 import unicodedata
 from functools import lru_cache
 from itertools import zip_longest
+
+import numpy as np
 
 from optibench.reports.table import Table, column_groups
 from optibench.reports.wording import printable
@@ -83,7 +86,7 @@ def latex(table: Table) -> str:
             widths[i] = max(widths[i], 6 + max(map(_width, cell), default=0) * (1.1 if strong[i] else 1))
     body = len(rows) - table.footer
     heights = [max(map(len, row)) for row in rows]
-    pages = _pages(heights, body, _LINES - max(map(len, heading)))
+    pages = _pages(heights, max(10, _LINES - max(map(len, heading))))
     parts = [(page, group) for group in column_groups(widths, _TEXT) for page in pages]
     source = [r"% Needs \usepackage{booktabs}."]
     for number, (page, group) in enumerate(parts, 1):
@@ -109,18 +112,12 @@ def latex(table: Table) -> str:
     return "\n".join(source) + "\n"
 
 
-def _pages(heights: list[int], body: int, room: int) -> list[list[int]]:
-    """The rows of each page. The totals stay with the last row of the body."""
-    pages: list[list[int]] = [[]]
-    used = 0.0
-    for row, lines in enumerate(heights):
-        height = lines + 0.25 * (lines > 1)
-        if used + height > room and row < body and pages[-1]:
-            pages.append([])
-            used = 0
-        pages[-1].append(row)
-        used += height
-    return pages
+def _pages(heights: list[int], room: int) -> list[list[int]]:
+    """The rows of each page, in the fewest even shares of at most about `room` lines."""
+    lines = np.array(heights) + 0.25 * (np.array(heights) > 1)
+    share = lines.sum() / max(1, math.ceil(lines.sum() / room))
+    page = (lines.cumsum() - lines / 2) // share
+    return [rows.tolist() for rows in np.split(np.arange(len(lines)), np.flatnonzero(np.diff(page)) + 1)]
 
 
 def _row(cells: list[list[str]], bold: list[int]) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 class Setup:
     """Results from elsewhere have no `Setup`, and their report says nothing that would need one."""
 
-    #: The shell command that repeats the study. The report's remedies add options to its end.
+    #: The command that repeats the study. The report's remedies change or add `--name value` pairs.
     command: str = "optibench compare"
     #: Versions and hardware, such as {"optibench": "1.0", "CPU": "..."}.
     environment: Mapping[str, str] = field(default_factory=dict)

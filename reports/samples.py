@@ -57,7 +57,7 @@ class Samples:
         self.failures = self.total(self.failed).astype(int)
 
         #: For each case: whether its values are errors, and +1 where less is better, else -1.
-        self.known = self._any(~np.isnan(error)) & ~self._any(np.isnan(error) & ~self.failed)
+        self.known = ~self._any(np.isnan(error) & ~self.failed) & ~np.isnan(error).all()
         self.sense = np.where(self._any(self.flag("maximize")), -1.0, 1.0)
         self.sign = np.where(self.known, 1.0, self.sense)
         self.centred = self._any(self.flag("centred"))

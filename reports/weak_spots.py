@@ -31,8 +31,15 @@ def weak_spots(comparison: Comparison) -> list[WeakSpot]:
     return [spot for check in checks for spot in check(comparison)]
 
 
-def _command(comparison: Comparison, *options: str) -> str:
-    return "" if comparison.setup is None else f"{comparison.setup.command} {shlex.join(options)}".strip()
+def _command(comparison: Comparison, **options: str) -> str:
+    """The study's command with these options changed or added."""
+    if comparison.setup is None:
+        return ""
+    words = shlex.split(comparison.setup.command)
+    for name, value in options.items():
+        at = words.index(f"--{name}") if f"--{name}" in words else len(words)
+        words[at : at + 2] = [f"--{name}", value]
+    return shlex.join(words)
 
 
 def _problems(comparison: Comparison) -> list[str]:
@@ -45,15 +52,15 @@ def _more_problems(comparison: Comparison) -> str:
     if comparison.setup is None:
         return ""
     if not any(problem.startswith(STANDARD_SUITES) for problem in problems):
-        moved = ("--instances", "1") if cases["instance"].isin([0]).any() else ()
-        return _command(comparison, "-p", ",".join([*problems, "bbob"]), *moved)
+        moved = {"instances": "1"} if cases["instance"].isin([0]).any() else {}
+        return _command(comparison, problems=",".join([*problems, "bbob"]), **moved)
     suites = [suite[:-1] for suite in STANDARD_SUITES if any(name.startswith(suite) for name in problems)]
     others = [problem for problem in problems if not problem.startswith(STANDARD_SUITES)]
     if len(problems) - len(others) < 12:  # the smallest suite's size
-        return _command(comparison, "-p", ",".join(others + suites))
+        return _command(comparison, problems=",".join(others + suites))
     dims = set(cases.loc[~cases["problem"].isin(others), "dim"])
     dims |= {10, 30 if "cec2017" in suites else 20}
-    return _command(comparison, "-d", ",".join(map(str, sorted(dims)))) if dims - set(cases["dim"]) else ""
+    return _command(comparison, dims=",".join(map(str, sorted(dims)))) if dims - set(cases["dim"]) else ""
 
 
 def _where(labels: Iterable[str], flags: ArrayLike) -> str:
@@ -82,11 +89,11 @@ def _few_runs(comparison: Comparison) -> Iterator[WeakSpot]:
     if samples.pooled and fewest < ENOUGH_INSTANCES:
         instances = ",".join(map(str, range(1, ENOUGH_INSTANCES + 1)))
         text = f"There is one run on each of only {fewest} instances; BBOB asks for {ENOUGH_INSTANCES}."
-        yield WeakSpot(text, _command(comparison, "--instances", instances))
+        yield WeakSpot(text, _command(comparison, instances=instances))
     elif not samples.pooled and fewest < ENOUGH_RUNS:
         some = "Some results rest" if fewest < samples.counts.max() else "Each result rests"
         text = f"{some} on only {count(fewest, 'run')}; reviewers expect {ENOUGH_RUNS} or more."
-        yield WeakSpot(f"{text} {findings.too_few_runs(comparison)}".strip(), _command(comparison, "--runs", "30"))
+        yield WeakSpot(f"{text} {findings.too_few_runs(comparison)}".strip(), _command(comparison, runs="30"))
 
 
 def _unequal_effort(comparison: Comparison) -> Iterator[WeakSpot]:
@@ -105,12 +112,9 @@ def _unequal_effort(comparison: Comparison) -> Iterator[WeakSpot]:
 def _centre(comparison: Comparison) -> Iterator[WeakSpot]:
     samples, labels = comparison.samples, comparison.samples.labels(blocks=True)
     centred, moved = (np.bincount(samples.block, flags) > 0 for flags in (samples.centred, ~samples.centred))
-    if centred.any():
-        yield WeakSpot(
-            f"The optimum is at the centre of the box on {_where(samples.labels(), samples.centred)}, which "
-            "flatters any method that is drawn there. From instance 1 on, classic functions move it.",
-            _command(comparison, "--instances", "1"),
-        )
+    if text := findings.centred(comparison):
+        advice = "From instance 1 on, classic functions move it."
+        yield WeakSpot(f"{text} {advice}", _command(comparison, instances="1"))
     lost = np.zeros((len(labels), len(comparison.algorithms)), dtype=bool)
     for block in np.flatnonzero(centred & moved):
         at_centre, away = (comparison.outcomes[(samples.block == block) & (samples.centred == at)] for at in (1, 0))
@@ -120,7 +124,7 @@ def _centre(comparison: Comparison) -> Iterator[WeakSpot]:
             f"When the optimum moves, {comparison.reference} loses {lost.sum()} of its wins: over "
             f"{_where(comparison.algorithms, lost.any(axis=0))}, on "
             f"{_where(labels, lost.any(axis=1))}. Rest the claim on moved optima.",
-            _command(comparison, "--instances", "1,2,3"),
+            _command(comparison, instances="1,2,3"),
         )
 
 
@@ -165,7 +169,7 @@ def _field(comparison: Comparison) -> Iterator[WeakSpot]:
         algorithms = dict.fromkeys([*comparison.algorithms, "lshade", "lsrtde", "cmaes"])
         yield WeakSpot(
             "No rival is modern: reviewers expect L-SHADE, jSO, L-SRTDE or CMA-ES.",
-            _command(comparison, "-a", ",".join(algorithms)),
+            _command(comparison, algorithms=",".join(algorithms)),
         )
     if not any(problem.startswith(STANDARD_SUITES) for problem in _problems(comparison)):
         text = "No problem is from a standard suite: reviewers expect BBOB, CEC 2017 or CEC 2022."

@@ -42,9 +42,7 @@ def study():
                 for place, algorithm in enumerate(algorithms):
                     key = problem, 10, instance, algorithm
                     rate = rates[key] = rng.uniform(9, 14, runs) / (1 + place)
-                    needed = np.maximum(1, np.ceil(np.outer(BUDGET / rate, 2 - np.log10(TARGETS)))).astype(
-                        int
-                    )
+                    needed = np.maximum(1, np.ceil(np.outer(BUDGET / rate, 2 - np.log10(TARGETS)))).astype(int)
                     spent = np.minimum(needed[:, -1], BUDGET)
                     best = 10 ** (2 - rate[:, None] * np.minimum(points, spent[:, None]) / BUDGET)
                     traces[key] = Trace(points, best, np.where(needed <= BUDGET, needed, 0))

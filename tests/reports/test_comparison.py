@@ -26,8 +26,7 @@ def printed(comparison, width=200):
 def test_the_files_have_the_promised_columns(study, tmp_path):
     study().write_tables(tmp_path)
     assert {path.name: path.read_text().split("\n")[0] for path in tmp_path.iterdir()} == {
-        "runs.csv": "algorithm,problem,dim,instance,run,seed,budget,evaluations,"
-        "best,error,held_out,seconds,status",
+        "runs.csv": "algorithm,problem,dim,instance,run,seed,budget,evaluations,best,error,held_out,seconds,status",
         "summary.csv": "problem,dim,instance,algorithm,best,worst,median,mean,std,seconds",
         "tests.csv": "problem,dim,instance,algorithm,rival,p,p_holm,a12,verdict",
         "ranks.csv": "algorithm,mean_rank",
@@ -57,9 +56,7 @@ def test_the_summary_equals_pandas(study):
     comparison = study(runs=7, instances=(0, 1))
     groups = comparison.runs.groupby(["problem", "dim", "instance", "algorithm"], sort=False)["error"]
     expected = groups.agg(["min", "max", "median", "mean", "std"]).to_numpy()
-    np.testing.assert_allclose(
-        comparison.summary[["best", "worst", "median", "mean", "std"]], expected, rtol=1e-12
-    )
+    np.testing.assert_allclose(comparison.summary[["best", "worst", "median", "mean", "std"]], expected, rtol=1e-12)
 
 
 @pytest.mark.parametrize("scale", [1e-200, 5e306])

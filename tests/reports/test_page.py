@@ -48,9 +48,14 @@ def test_an_unknown_verdict_is_refused():
 def test_a_page_writes_its_named_tables_and_figures(tmp_path):
     frame = pd.DataFrame({"rmse": [0.12345, np.nan], "n": [1200, 3]}, index=["map", "naive"])
     drawing = line_panels([Panel("t", [Line("a", [1, 2], [3, 4])])])
-    items = [frame, drawing, Section("Folded", [Table(frame, "T", "t"), Figure(drawing, "F", "f")])]
+    items = [
+        frame,
+        Table(frame[:0], name="t0"),
+        drawing,
+        Section("Folded", [Table(frame, "T", "t"), Figure(drawing, "F", "f")]),
+    ]
     Page("Title", [], [Section("One", items), Section("Empty", [])]).write(tmp_path)
-    assert {path.name for path in tmp_path.glob("*/*")} == {"t.tex", "f.pdf"}
+    assert {path.name for path in tmp_path.glob("*/*")} == {"t.tex", "t0.tex", "f.pdf"}
     assert "map & 0.123 & 1200 \\\\\nnaive &  & 3" in (tmp_path / "tables" / "t.tex").read_text()
     assert "Empty" not in (tmp_path / "report.html").read_text(encoding="utf-8")
 

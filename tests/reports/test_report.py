@@ -96,9 +96,7 @@ def test_the_page_opens_offline_without_errors_or_overflow(crowded, tmp_path, wi
     shutil.copy(crowded / "report.html", tmp_path)
     (tmp_path / "probe.html").write_text(PROBE % width)
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    flags += (
-        "--disable-component-update --disable-sync --allow-file-access-from-files --enable-logging=stderr"
-    )
+    flags += "--disable-component-update --disable-sync --allow-file-access-from-files --enable-logging=stderr"
     command = [tool("chromium"), *flags.split(), f"--user-data-dir={tmp_path / 'profile'}"]
     command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command += [f"--log-net-log={tmp_path / 'net.json'}", "--dump-dom", (tmp_path / "probe.html").as_uri()]
@@ -165,12 +163,33 @@ def test_a_smaller_study_clears_our_old_files_and_keeps_the_users(study, table, 
     }
 
 
+def test_a_users_file_in_the_way_is_set_aside(study, tmp_path):
+    (tmp_path / "figures").mkdir()
+    (tmp_path / "figures" / "ranking.pdf").write_text("mine")
+    for _ in range(2):
+        study().write_report(tmp_path)
+    assert [path.read_text() for path in tmp_path.rglob("*.saved-*")] == ["mine"]
+    assert (tmp_path / "figures" / "ranking.pdf").read_bytes().startswith(b"%PDF")
+
+
 def test_new_tables_remove_a_report_only_if_it_shows_other_results(study, tmp_path):
     study().write_report(tmp_path)
     study().write_tables(tmp_path)
     assert (tmp_path / "report.html").exists()
     study(runs=7).write_tables(tmp_path)
     assert {path.suffix for path in tmp_path.iterdir()} == {".csv"}
+
+
+def test_traces_of_failed_and_maximised_runs_are_drawn_last(study, tmp_path):
+    known = study()
+    runs = known.runs.assign(error=np.nan, maximize=True)
+    runs.loc[:3, "status"] = "failed"
+    comparison = Comparison(runs, traces=known.traces)
+    trace = comparison.trace(0, 0)
+    assert (trace.best[:4] == -np.inf).all()
+    assert np.isfinite(trace.best[4:]).all()
+    assert not trace.hits[:4].any()
+    assert "higher is better" in comparison.write_report(tmp_path).read_text(encoding="utf-8")
 
 
 def test_the_notebook_view_is_a_fragment(study):

@@ -15,9 +15,7 @@ few = st.lists(st.integers(0, 5), min_size=2, max_size=6)
 
 def counted(*samples):
     values = np.unique(np.concatenate(samples))
-    return np.array(
-        [[np.sum(np.equal(sample, value)) for value in values] for sample in samples], dtype=float
-    )
+    return np.array([[np.sum(np.equal(sample, value)) for value in values] for sample in samples], dtype=float)
 
 
 def rank_sum(x, y):
@@ -42,9 +40,7 @@ def test_the_small_tied_cases_have_their_exact_p():
 @pytest.mark.parametrize(("first", "second"), [(0, 4), (10, 20), (3, 28)])
 def test_solved_against_unsolved_runs_is_fishers_test(first, second):
     x, y = (np.arange(30) < unsolved for unsolved in (first, second))
-    assert rank_sum(x, y) == pytest.approx(
-        stats.fisher_exact([[first, 30 - first], [second, 30 - second]]).pvalue
-    )
+    assert rank_sum(x, y) == pytest.approx(stats.fisher_exact([[first, 30 - first], [second, 30 - second]]).pvalue)
 
 
 def test_four_stragglers_among_sixty_runs_are_not_significant():
@@ -129,15 +125,11 @@ def test_garcia_and_herreras_figures(shared_data):
     comparison = published(shared_data / "statistics" / "garcia_herrera2008_accuracy.csv", maximize=True)
     assert comparison.mean_ranks == pytest.approx([2.100, 3.250, 2.200, 4.333, 3.117], abs=5e-4)
     assert comparison.friedman.chi2 == pytest.approx(39.913, abs=5e-4)
-    assert significance.friedman(comparison.block_ranks, correct_ties=False).chi2 == pytest.approx(
-        39.647, abs=5e-4
-    )
+    assert significance.friedman(comparison.block_ranks, correct_ties=False).chi2 == pytest.approx(39.647, abs=5e-4)
 
 
 def test_the_cec2017_entrants_rank_as_pandas_ranks_them(shared_data):
-    runs = pd.read_csv(shared_data / "cec2017" / "published_runs_10d.csv").rename(
-        columns={"function": "problem"}
-    )
+    runs = pd.read_csv(shared_data / "cec2017" / "published_runs_10d.csv").rename(columns={"function": "problem"})
     medians = (runs["error"] / 1e-8).round().groupby([runs["problem"], runs["algorithm"]]).median().unstack()
     ranks = Comparison(runs).ranks.set_index("algorithm")["mean_rank"]
     assert ranks.to_dict() == pytest.approx(medians.rank(axis=1).mean().to_dict())

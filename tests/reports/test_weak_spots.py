@@ -23,6 +23,11 @@ def test_few_runs(table):
     assert ("only 5 runs" in spot.text, spot.command) == (True, "run --runs 30")
 
 
+def test_a_remedy_replaces_the_option_that_it_mends(table):
+    [spot] = weak_spots(Comparison(table(SOUND).query("run <= 5"), setup=Setup("run --runs 5 --out 'a b'")))
+    assert spot.command == "run --runs 30 --out 'a b'"
+
+
 def test_failed_runs_with_their_cause(table):
     runs = table(SOUND | {"bbob.f1": {"mine": [None, *LOW], "jso:p=0.2": HIGH}})
     spot = only_spot(runs.assign(message=np.where(runs["status"] == "failed", "ZeroDivisionError", "")))
@@ -32,9 +37,7 @@ def test_failed_runs_with_their_cause(table):
 
 def test_unequal_evaluations(table):
     runs = table(SOUND)
-    assert (
-        "unequal" in only_spot(runs.assign(evaluations=np.where(runs["algorithm"] == "mine", 200, 100))).text
-    )
+    assert "unequal" in only_spot(runs.assign(evaluations=np.where(runs["algorithm"] == "mine", 200, 100))).text
 
 
 def test_stopping_at_the_target_is_not_unequal_effort(study):
@@ -43,12 +46,12 @@ def test_stopping_at_the_target_is_not_unequal_effort(study):
 
 def test_no_modern_rival(table):
     spot = only_spot(table(SOUND).replace("jso:p=0.2", "my de"))
-    assert spot.command == "run -a 'mine,my de,lshade,lsrtde,cmaes'"
+    assert spot.command == "run --algorithms 'mine,my de,lshade,lsrtde,cmaes'"
 
 
 def test_no_standard_suite(table):
     spot = only_spot(table(dict.fromkeys("abcdefgh", SOUND["bbob.f1"])))
-    assert spot.command == "run -p a,b,c,d,e,f,g,h,bbob"
+    assert spot.command == "run --problems a,b,c,d,e,f,g,h,bbob"
 
 
 @pytest.mark.parametrize(("moved", "vanishes"), [(LOW, False), (HIGH, True)])
@@ -64,14 +67,12 @@ def test_centred_optima_and_a_win_that_needs_them(table, moved, vanishes):
 def test_a_win_that_needs_every_problem(table):
     spot = only_spot(table(dict(list(SOUND.items())[:6])))
     assert "no longer significantly better than jso:p=0.2" in spot.text
-    assert spot.command == "run -p bbob"
+    assert spot.command == "run --problems bbob"
 
 
 def test_a_lead_that_rests_on_one_problem(table):
     places = {"p": (1, 2, 3), "q": (1, 2, 3), "r": (3, 1, 2), "s": (1, 3, 2)}
-    cells = {
-        problem: {name: [v] for name, v in zip("abc", row, strict=True)} for problem, row in places.items()
-    }
+    cells = {problem: {name: [v] for name, v in zip("abc", row, strict=True)} for problem, row in places.items()}
     assert not any("best mean rank" in spot.text for spot in weak_spots(Comparison(table(cells))))
     cells["q"] = {"a": [2], "b": [1], "c": [3]}
     assert (
