@@ -93,7 +93,6 @@ def compare(
         console.note("Interrupted. Finished runs are kept, and the same command continues.")
         raise
     console.show(study)
-    place = settings["out"] if settings.get("no-report") else settings["out"] / "report.html"
-    console.note(f"Computed {study.computed:,} of {len(study.runs):,} runs. Results: {place}")
+    console.note(f"Computed {study.computed:,} of {len(study.runs):,} runs. Results: {study.page or settings['out']}")
     if len(study.failures):
         raise RunError(f"{describe_failures(study)}\nThe same command tries them again.")

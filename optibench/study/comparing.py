@@ -108,7 +108,7 @@ def conduct(settings: Settings, progress: Progress, note: Note, client: Any = No
             cell.prepare()
         about = _about(plan, remote=client is not None)
         store.begin(about, plan.facts)
-        if out and pending:
+        if out:
             write_study_file(about, out)
         computed = dispatch(pending, store, settings.get("jobs"), client, progress, note) if pending else 0
         study = Study(store)

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from optibench.core.errors import RunError
 from optibench.core.run import stop_flag
 from optibench.study import local
 from optibench.study.backlog import Backlog
@@ -93,9 +92,7 @@ def _keeping(store: Store, stop: np.ndarray, progress: Callable[[int], None]) ->
         except BaseException:
             stop[0] = 1
             over.wait()
-            with contextlib.suppress(RunError):
-                store.release()
-                store.add([*records, *finished])
+            store.rescue([*records, *finished])
             raise
 
     keeper = local.background(keep)

@@ -2,12 +2,15 @@
 
 import contextlib
 import itertools
+import logging
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
 
 from optibench.core.errors import InputError
+from optibench.reports.comparison import Comparison
 from optibench.reports.folder import remove_stale, write_files
 
 STORE = "runs.sqlite"
@@ -34,8 +37,6 @@ def claimed(out: Path) -> Iterator[None]:
         for name, beginning in _BEGINNINGS.items():
             if (out / name).exists() and not _begins(out / name, beginning):
                 raise InputError(f"{out / name} is not as optibench wrote it. Move it, or use another --out.")
-        if (out / "report.html").exists() and not (out / ".optibench-report.json").exists():
-            raise InputError(f"{out / 'report.html'} is not as optibench wrote it. Move it, or use another --out.")
         yield
 
 
@@ -53,7 +54,24 @@ def refuse_overlap(table: Path, out: Path) -> None:
 
 
 def write_study_file(out: Path, text: str) -> None:
-    """Write study.toml. If the user has one there, or has edited ours, write study-2.toml instead."""
     remove_stale(out, "study")
-    names = itertools.chain(["study.toml"], (f"study-{number}.toml" for number in itertools.count(2)))
-    write_files(out, "study", [(next(name for name in names if not (out / name).exists()), text)])
+    write_files(out, "study", [(_free(out, Path("study.toml")), text)])
+
+
+def write_report(comparison: Comparison, out: Path) -> Path:
+    """The report's names are known only once it is made, so it is made elsewhere first. Returns the page's path."""
+    with tempfile.TemporaryDirectory() as draft:
+        page = comparison.write_report(draft)
+        remove_stale(out, "report")
+        files = {path: _free(out, path.relative_to(draft)) for path in Path(draft).rglob("[!.]*") if path.is_file()}
+        write_files(out, "report", ((name, path.read_bytes()) for path, name in files.items()), comparison.fingerprint)
+    return out / files[page]
+
+
+def _free(out: Path, name: Path) -> str:
+    """Once our earlier files are gone, what remains is the user's, or edited by them. Ours then gets a number."""
+    names = itertools.chain([name], (name.with_stem(f"{name.stem}.{number}") for number in itertools.count(2)))
+    free = next(each for each in names if not (out / each).exists())
+    if free != name:
+        logging.getLogger("optibench").warning("%s is yours or edited, so it stays. Ours is %s.", out / name, free.name)
+    return free.as_posix()

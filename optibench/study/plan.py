@@ -15,7 +15,7 @@ from optibench.reports.samples import MAX_ALGORITHMS
 from optibench.study import competitions
 from optibench.study.catalog import DEFAULT_ALGORITHMS, DEFAULT_PROBLEMS, Catalog
 from optibench.study.cells import Cell
-from optibench.study.settings import MAX_CASES, MAX_RUNS, Budget, Settings
+from optibench.study.settings import MAX_CASES, MAX_CELLS, MAX_DIMS_IN_ALL, MAX_RUNS, Budget, Settings
 
 _DEFAULTS = {"dims": [10], "instances": [1], "runs": 30, "alpha": 0.05, "seed": 0}
 _BUDGET = Budget(50_000)
@@ -43,7 +43,8 @@ class Plan:
         self.algorithms = self._algorithms(settings["algorithms"])
         self.suites = [self.catalog.families(each) for each in settings["problems"]]
         families = [family for suite in self.suites for family in suite]
-        _refuse_repeats("problem", [family.label for family in families], "Give each its own `name=`.")
+        named = [suite for each, suite in zip(settings["problems"], self.suites, strict=True) if isinstance(each, str)]
+        _refuse_repeats("problem", [family.label for suite in named for family in suite], "A suite counts too.")
         labels = [algorithm.label for algorithm in self.algorithms]
         if settings.setdefault("reference", labels[0]) not in labels:
             raise unknown("reference", settings["reference"], labels)
@@ -58,6 +59,10 @@ class Plan:
             for dim in self._dims(family):
                 for instance in self._instances(family):
                     self._add_case(family, dim, instance)
+        # Objects may share a name if their sizes differ, which shows only now.
+        places = [(problem, self.facts[key]) for algorithm, problem, key in self.members if algorithm == labels[0]]
+        cases = [f"{problem} ({facts['dim']}-D, instance {facts['instance']})" for problem, facts in places]
+        _refuse_repeats("problem", cases, "Or give each its own `name=`.")
         dims = sorted({cell.problem.dim for cell in self.cells.values()})
         names = [family.name for family in families]
         self.departures = list(protocol.departures(settings, names, dims)) if protocol else []
@@ -65,10 +70,7 @@ class Plan:
     def _algorithms(self, given: Any) -> list[Algorithm]:
         if len(given) > MAX_ALGORITHMS:
             raise InputError(f"{len(given):,} algorithms are past the limit of {MAX_ALGORITHMS}.")
-        if isinstance(given, Mapping):
-            algorithms = [self.catalog.algorithm(each).configure({}, str(label)) for label, each in given.items()]
-        else:
-            algorithms = [self.catalog.algorithm(each) for each in given]
+        algorithms = [self.catalog.algorithm(each) for each in given]
         advice = "From Python, a dict {label: algorithm} tells two of one name apart."
         _refuse_repeats("algorithm", [algorithm.label for algorithm in algorithms], advice)
         return algorithms
@@ -81,22 +83,22 @@ class Plan:
 
     def _refuse_excess(self, families: list[Family]) -> None:
         cases = sum(len(self._dims(family)) * len(self._instances(family)) for family in families)
-        if cases > MAX_CASES:
-            raise InputError(
-                f"{cases:,} problems, counting each dimension and instance, are past the limit of {MAX_CASES:,}. "
-                "Split the study."
-            )
-        if (total := cases * len(self.algorithms) * self.runs) > MAX_RUNS:
-            raise InputError(
-                f"{total:,} runs ({len(self.algorithms)} × {cases:,} × {self.runs:,}: algorithms, problems and runs) "
-                f"are past the limit of {MAX_RUNS:,}. Split the study."
-            )
+        dims = sum(sum(self._dims(family)) * len(self._instances(family)) for family in families if family.scalable)
+        cells = cases * len(self.algorithms)
+        for size, most, what in (
+            (cases, MAX_CASES, "problems, counting each dimension and instance,"),
+            (dims, MAX_DIMS_IN_ALL, "dimensions, summed over the problems,"),
+            (cells, MAX_CELLS, "pairs of an algorithm and a problem"),
+            (cells * self.runs, MAX_RUNS, "runs in all"),
+        ):
+            if size > most:
+                raise InputError(f"{size:,} {what} are past the limit of {most:,}. Split the study.")
 
     def _add_case(self, family: Family, dim: int, instance: int) -> None:
         problem = family(dim, instance)
         target = competitions.TARGET if "protocol" in self.settings and problem.optimum is not None else None
         # Where a suite's data lies is no part of a problem: the fingerprint covers what it holds.
-        options = {key: value for key, value in family.settings.items() if key != "data"}
+        options = {key: value for key, value in family.settings.items() if not (key == "data" and family.built_in)}
         case = {
             "problem": family.name,
             "problem_parameters": json.dumps(spelled(options), sort_keys=True),
@@ -104,14 +106,15 @@ class Plan:
             "instance": instance,
             "study_seed": str(self.settings["seed"]),
         }
-        task = {"budget": self._budget(problem.dim), "target": target, "problem_code": problem.fingerprint()}
+        budget = self._budget(problem.dim)
+        task = {"budget": budget, "target": target, "problem_code": problem.fingerprint()}
         traits = {"maximize": problem.maximize, "centred": problem.centred}
         for algorithm, code in zip(self.algorithms, self._codes, strict=True):
             algorithm.accept(problem)
             who = {"algorithm": algorithm.name, "parameters": json.dumps(spelled(algorithm.settings), sort_keys=True)}
             facts = who | case | task | {"algorithm_code": code}
             key = _digest(facts)
-            self.cells.setdefault(key, Cell(algorithm, problem, task["budget"], target, _digest(who | case), key))
+            self.cells.setdefault(key, Cell(algorithm, problem, budget, target, _digest(who | case), key))
             self.facts[key] = facts | traits
             self.members.append((algorithm.label, family.label, key))
 
@@ -134,20 +137,24 @@ class Plan:
         """The labels that no command would find, because they stand for Python objects."""
         settings, files = self.settings, self.catalog.files
         known = [each for plugin in files for each in (*plugin.algorithms.values(), *plugin.problems.values())]
-        algorithms = settings["algorithms"]
-        given = [*(algorithms.values() if isinstance(algorithms, Mapping) else algorithms), *settings["problems"]]
+        given = settings["algorithms"] + settings["problems"]
         options = self.options()
         return [
             label
             for each, label in zip(given, options["algorithms"] + options["problems"], strict=True)
-            if not (each.strip() == label.strip() if isinstance(each, str) else any(each is own for own in known))
+            if not (isinstance(each, str) or any(each is own for own in known))
         ]
 
 
 def spelled(parameters: Mapping[str, Any]) -> dict[str, str]:
     """Values as they are typed. An object counts by its type, because its text may hold an address."""
-    plain = type(None), bool, int, float, str, enum.Enum
-    return {key: show(value) if isinstance(value, plain) else type(value).__name__ for key, value in parameters.items()}
+
+    def spell(value: Any) -> str:
+        if isinstance(value, tuple | list):
+            return f"({', '.join(map(spell, value))})"
+        return show(value) if isinstance(value, int | float | str | enum.Enum | None) else type(value).__name__
+
+    return {key: spell(value) for key, value in parameters.items()}
 
 
 def _digest(facts: dict[str, Any]) -> str:

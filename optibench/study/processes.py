@@ -1,9 +1,7 @@
 """A worker process for plain Python. Each has a pool of its own, so that a crash is pinned on one batch."""
 
 import os
-import signal
 import threading
-import time
 import uuid
 
 import loky
@@ -11,6 +9,7 @@ import numpy as np
 
 from optibench.study import shipping
 from optibench.study.backlog import Backlog, Job
+from optibench.study.tether import follow
 
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
@@ -24,18 +23,21 @@ class Worker:
     def __init__(self, parcel: bytes, stop: np.ndarray) -> None:
         self._parcel, self._stop, self._token = parcel, stop, uuid.uuid4().hex
         self._pool: loky.ProcessPoolExecutor | None = None
+        self._loaded = False
 
     def run(self, batch: list[Job], backlog: Backlog) -> None:
         try:
             with _STARTING:
                 if self._stop[0]:
                     return
-                parcel = b"" if self._pool else self._parcel
+                parcel = b"" if self._pool and self._loaded else self._parcel
                 self._pool = self._pool or loky.ProcessPoolExecutor(
-                    1, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD
+                    1, initializer=follow, initargs=(os.getpid(),), env=_ONE_THREAD
                 )
                 future = self._pool.submit(shipping.work, self._token, parcel, shipping.addressed(batch))
-            backlog.settle(batch, future.result())
+            records = future.result()
+            self._loaded = bool(records)  # loky replaces a process whose memory grows
+            backlog.settle(batch, records)
         except loky.BrokenProcessPool:
             self.close()
             if not self._stop[0]:
@@ -46,16 +48,3 @@ class Worker:
             pool, self._pool = self._pool, None
         if pool:
             pool.shutdown(kill_workers=bool(self._stop[0]))
-
-
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
-
-    def watch() -> None:
-        while os.getppid() == ancestor:
-            time.sleep(0.2)
-        os._exit(1)
-
-    ancestor = parent if os.name == "posix" else os.getppid()  # on Windows a launcher stands between the two
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()

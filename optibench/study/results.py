@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from optibench.core.errors import InputError, unknown
 from optibench.core.trace import Trace
 from optibench.reports.comparison import Comparison, Setup
-from optibench.reports.folder import remove_stale
+from optibench.reports.wording import count
 from optibench.study import folder
 from optibench.study.cells import REALS, Record
 from optibench.study.settings import as_command, as_toml
@@ -30,6 +30,8 @@ class Study(Comparison):
 
     #: How many of the runs this call computed, rather than found in the store.
     computed = 0
+    #: The report's page, once one is written.
+    page: Path | None = None
 
     def __init__(self, store: Store, reference: str | None = None, alpha: float | None = None) -> None:
         self._store, self._about = store, store.latest()
@@ -51,7 +53,7 @@ class Study(Comparison):
     def load(cls, out: str | os.PathLike[str], reference: str | None = None, alpha: float | None = None) -> "Study":
         """The study that was last run in the folder `out`. Nothing is run, and no plugin is loaded."""
         if not Path(out, folder.STORE).is_file():
-            raise InputError(f"{out} holds no {folder.STORE}. Give a folder that `optibench compare` wrote.")
+            raise InputError(f"{out} holds no {folder.STORE}. Give a folder that `compare` wrote, or a table's file.")
         return cls(Store(Path(out)), reference, alpha)
 
     def _read_runs(self) -> pd.DataFrame:
@@ -108,8 +110,9 @@ class Study(Comparison):
         with folder.claimed(out):
             if out.resolve() != self._store.folder:
                 self._copy_to(Store(out))
+            write_study_file(self._about, out)
             self.write(out, report=True, ioh=ioh)
-        return out / "report.html"
+        return cast(Path, self.page)
 
     def _copy_to(self, other: Store) -> None:
         keys, runs = dict.fromkeys(self._cells.values()), self._options["runs"]
@@ -117,22 +120,19 @@ class Study(Comparison):
         other.add(record for key in keys for record in self._store.columns(key, runs, Record._fields))
 
     def write(self, out: Path, report: bool, ioh: bool) -> None:
-        """The files, into a folder that the caller has claimed."""
+        """The results, into a folder that the caller has claimed."""
         self.setup = self._setup(out)
-        write_study_file(self._about, out)
         self.write_tables(out)
         if report:
-            self.write_report(out)
-        if ioh:
+            self.page = folder.write_report(self, out)
+        if ioh or (out / "ioh" / ".optibench-ioh.json").exists():  # an earlier export must not contradict the tables
             from optibench.reports.ioh import write_ioh
 
             write_ioh(self, out / "ioh")
-        elif (out / "ioh").is_dir():
-            remove_stale(out / "ioh", "ioh")  # an earlier study's export would contradict the tables
 
     def __repr__(self) -> str:
         cases, algorithms = self.samples.shape
-        return f"<Study of {algorithms} algorithms on {cases} problems, {len(self.samples.table):,} runs>"
+        return f"<Study: {count(algorithms, 'algorithm')}, {count(cases, 'problem')}, {count(len(self.runs), 'run')}>"
 
 
 def write_study_file(about: Mapping[str, Any], out: Path) -> None:

@@ -18,6 +18,8 @@ from optibench.core.limits import MAX_BUDGET, MAX_DIM, whole
 VERSION = 1  # of the TOML format
 MAX_RUNS = 2_000_000
 MAX_CASES = 20_000  # problems, each dimension and instance counted
+MAX_CELLS = 250_000  # those times the algorithms
+MAX_DIMS_IN_ALL = 20_000_000  # every problem is held in memory
 MAX_JOBS = 1024
 
 #: Checked values by the name of their long option. What is left to its default is absent.
@@ -96,12 +98,12 @@ def _path(name: str, given: Any) -> Path:
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
-    "algorithms": lambda given: given if isinstance(given, Mapping) and given else _listed("algorithms", given),
+    "algorithms": lambda given: _listed("algorithms", given.items() if isinstance(given, Mapping) else given),
     "problems": lambda given: _listed("problems", given),
     "dims": lambda given: _numbers("dimension", given, 1, MAX_DIM),
     "instances": lambda given: _numbers("instance", given, 0, 10**9),
     "runs": lambda given: _whole("The number of runs", given, 1, MAX_RUNS),
-    "budget": lambda given: given if isinstance(given, Budget) else _budget(given),
+    "budget": _budget,
     "plugin": lambda given: [_path("plugin", file) for file in (given if isinstance(given, list | tuple) else [given])],
     "reference": _of_type("reference", str, "an algorithm's label"),
     "alpha": _alpha,

@@ -17,6 +17,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 import threadpoolctl
+from numba.core.serialize import _CustomPickled
 
 import optibench
 from optibench.core.diagnosis import describe
@@ -45,6 +46,8 @@ class _Packer(cloudpickle.Pickler):
         return self.helpers and not ours and file.endswith(".py") and not file.startswith(_INSTALLED)
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, _CustomPickled):  # numba would hand its functions to a pickler of its own
+            return _CustomPickled, (value.ctor, value.states)
         if isinstance(value, types.CodeType) and dis.opmap["IMPORT_NAME"] in value.co_code[::2]:
             for name in {op.argval for op in dis.get_instructions(value) if op.opname == "IMPORT_NAME"}:
                 self.late |= {each: sys.modules[each] for each in (name.partition(".")[0], name) if self.travels(each)}
@@ -117,7 +120,8 @@ def _unpack(parcel: bytes) -> dict[str, Cell]:
     return {cell.key: cell for cell in cells}
 
 
-_open: dict[str, tuple[dict[str, Cell], np.ndarray]] = {}
+_open: dict[str, dict[str, Cell]] = {}
+_stops: dict[str, np.ndarray] = {}
 _opening = threading.Lock()
 
 
@@ -126,14 +130,20 @@ def addressed(batch: list[Job]) -> list[tuple[str, int]]:
 
 
 def work(token: str, parcel: bytes, batch: list[tuple[str, int]]) -> list[Record]:
-    """In a worker: the first runs of `batch`, until its time is up. The study `token` is unpacked once."""
+    """In a worker: the first runs of `batch`, until its time is up.
+
+    The study `token` is unpacked once. A worker that lacks it and gets an empty `parcel` does no runs.
+    """
+    stop = _stops.setdefault(token, stop_flag())
     with _opening:
         if token not in _open:
+            if stop[0] or not parcel:
+                return []
             for old in list(_open)[: 1 - _MOST_OPEN]:
                 _open.pop(old, None)
-            _open[token] = _unpack(parcel), stop_flag()
+            _open[token] = _unpack(parcel)
             threadpoolctl.threadpool_limits(1)
-        cells, stop = _open[token]
+        cells = _open[token]
         for key in dict(batch):
             cells[key].prepare()
     records, deadline = [], time.monotonic() + 2 * SLICE
@@ -148,5 +158,5 @@ def work(token: str, parcel: bytes, batch: list[tuple[str, int]]) -> list[Record
 
 def dismiss(token: str) -> None:
     """In a worker: stop a study's runs, and free its memory."""
-    if study := _open.pop(token, None):
-        study[1][0] = 1
+    _stops.setdefault(token, stop_flag())[0] = 1
+    _open.pop(token, None)

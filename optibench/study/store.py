@@ -1,6 +1,7 @@
 """The finished runs of a result folder, in SQLite. docs/scaling.md describes the tables."""
 
 import contextlib
+import functools
 import json
 import sqlite3
 import weakref
@@ -111,14 +112,14 @@ class Store:
                 self._db.execute("DELETE FROM reserve")
                 self._db.execute("INSERT INTO reserve VALUES (zeroblob(?))", [size])
             with self._writing():  # rewriting it gives the journal, which persists, the same room
-                self._db.execute("UPDATE reserve SET space = randomblob(?)", [size])
+                self._db.execute("UPDATE reserve SET space = zeroblob(?)", [size + 1])
             yield
         finally:
             with contextlib.suppress(RunError, sqlite3.DatabaseError):
-                self.release()
+                self._release()
                 self._pragma("journal_mode = DELETE")
 
-    def release(self) -> None:
+    def _release(self) -> None:
         with self._writing():
             self._db.execute("DELETE FROM reserve")
 
@@ -127,20 +128,31 @@ class Store:
         with self._writing():
             self._db.executemany(_ADD_RUN, records)
 
+    def rescue(self, records: list[Record]) -> None:
+        """Keep `records` in the reserved space. Should that run out too, the longest runs are the ones kept."""
+        records = sorted(records, key=lambda record: -record.seconds)
+        with contextlib.suppress(RunError):
+            self._release()
+            for start in range(0, len(records), 64):
+                self.add(records[start : start + 64])
+
     def finished(self, cell: str, runs: int) -> list[int]:
         """Which of a cell's first `runs` runs are stored, and did not fail."""
         return [run for (run,) in self._read(f"SELECT run {_OF_CELL} AND message = ''", cell, runs)]
 
     def facts(self, cell: str) -> dict[str, Any]:
-        names = [column[1] for column in self._read("PRAGMA table_info(cells)")]
-        return dict(zip(names, self._read("SELECT * FROM cells WHERE key = ?", cell)[0], strict=True))
+        return dict(zip(self._fact_names, self._read("SELECT * FROM cells WHERE key = ?", cell)[0], strict=True))
+
+    @functools.cached_property
+    def _fact_names(self) -> list[str]:
+        return [column[1] for column in self._read("PRAGMA table_info(cells)")]
 
     def columns(self, cell: str, runs: int, names: Iterable[str]) -> list[tuple[Any, ...]]:
         """Those fields of `Record`, for a cell's first `runs` runs."""
         return self._read(f"SELECT {', '.join(names)} {_OF_CELL} ORDER BY run", cell, runs)
 
     def trace(self, cell: str, runs: int) -> Trace:
-        marks = np.frombuffer(self._read("SELECT checkpoints FROM cells WHERE key = ?", cell)[0][0], COUNTS)
+        marks = np.frombuffer(self.facts(cell)["checkpoints"], COUNTS)
         rows = self.columns(cell, runs, ["trace", "hits"])
         best = stacked([row[0] for row in rows], np.full(len(marks), np.nan, REALS))
         return Trace(marks, best, stacked([row[1] for row in rows], np.zeros(len(TARGETS), COUNTS)))

@@ -1,0 +1,76 @@
+"""What a study adds to its runs. Each ratio is the other side's time over ours."""
+
+import itertools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import optibench
+from optibench.core.execution import execute
+from optibench.study.plan import Plan
+
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(optibench.__file__).parents[1])}
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """Gives a new folder at each call."""
+    numbers = itertools.count()
+    return lambda: tmp_path / str(next(numbers))
+
+
+def python(*arguments):
+    return subprocess.run([sys.executable, *map(str, arguments)], env=ENVIRONMENT, capture_output=True, check=True)
+
+
+def test_two_workers_against_one(race):
+    race(lambda: optibench.compare(jobs=2), one_worker=lambda: optibench.compare(jobs=1), goal=1.7)
+
+
+def test_a_stored_study_against_an_unstored_one_and_its_bare_runs(race, fresh):
+    """A ratio of 0.91 is an addition of 10%. Only the first side computes statistics and writes CSV files."""
+    cells = Plan({}).cells.values()
+
+    def bare():
+        for cell, run in itertools.product(cells, range(1, 31)):
+            execute(cell.algorithm, cell.problem, cell.budget, run)
+
+    race(
+        lambda: optibench.compare(jobs=1, out=fresh(), report=False),
+        unstored=lambda: optibench.compare(jobs=1),
+        bare_runs=bare,
+        goal=0.91,
+    )
+
+
+def test_the_report_against_its_runs(race, fresh):
+    study = optibench.compare()
+    race(lambda: study.report(fresh()), runs=lambda: optibench.compare(jobs=1), goal=1)
+
+
+def test_a_tiny_command_against_its_libraries_imports(race, fresh):
+    """A ratio of 0.77 is 1.3 times as long."""
+    tiny = "-m", "optibench", "compare", "-a", "de,pso", "-p", "sphere", "--runs", 5, "--budget", 1000, "--no-report"
+    race(
+        lambda: python(*tiny, "--out", fresh()),
+        imports=lambda: python("-c", "import numba, pandas, scipy.stats"),
+        goal=0.77,
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(
+    ("options", "goal"), [("", 500), ("-p classic --runs 2084 --budget 100", 2000)], ids=["default", "100,032 runs"]
+)
+def test_peak_memory(options, goal, tmp_path, capsys):
+    code = "import atexit, pathlib, sys; from optibench.cli.app import main; "
+    code += "atexit.register(lambda: print(pathlib.Path('/proc/self/status').read_text())); main(sys.argv[1:])"
+    for stage in ("run and report", "resume and report"):
+        status = python("-c", code, "compare", *options.split(), "--out", tmp_path).stdout
+        with capsys.disabled():
+            print(
+                f"\n{options or 'default study'}, {stage}: {int(status.split(b'VmHWM:')[1].split()[0]) // 1024} MB (goal {goal})"
+            )
