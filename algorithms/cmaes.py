@@ -25,7 +25,8 @@ from optibench.core.spans import copy_row, flat, spans
 MAX_DIM = 2_000
 _MOST_COORDINATES = 20_000_000  # in one generation
 _MOST_GROWTH, _GROWN_COORDINATES = 512, 1_000_000  # where restarts stop enlarging the population
-_WIDEST = 1e3  # a deviation of this many ranges has diverged
+_WIDEST = 1 / 3  # a coordinate's largest standard deviation, in ranges
+_MOST_SIGMA = 1e100  # only σ²C matters, so σ and C can drift apart without end
 
 
 class _Rates(NamedTuple):
@@ -132,13 +133,28 @@ def _adapt_covariance(state: _State, rates: _Rates, population: int, steady: boo
 
 
 @inline
-def _has_sound_scale(state: _State, box: Box, sigma: float) -> bool:
-    """False once a coordinate's deviation has diverged, or has become too small to move the mean."""
+def _limit_deviations(state: _State, sigma: float) -> None:
+    """Rescale each coordinate that spreads too widely, as pycma does: past that, folding hides all slope."""
+    n = len(state.normals)
+    for k in range(n):
+        if sigma * sigma * state.covariance[k, k] > _WIDEST * _WIDEST:
+            scale = _WIDEST / (sigma * math.sqrt(state.covariance[k, k]))
+            state.path[k] *= scale
+            for i in range(k + 1):
+                state.covariance[i, k] *= scale
+                state.factor[i, k] *= scale
+            for i in range(k, n):
+                state.covariance[k, i] *= scale
+
+
+@inline
+def _can_move(state: _State, box: Box, sigma: float) -> bool:
+    """Whether a fifth of a standard deviation still changes some coordinate of the mean."""
     for k in range(len(box.free)):
-        deviation, mean = sigma * math.sqrt(state.covariance[k, k]), state.mean[k]
-        if not deviation < _WIDEST or mean + 0.2 * deviation * (box.upper[k] - box.lower[k]) == mean:
-            return False
-    return True
+        nudge = 0.2 * sigma * math.sqrt(state.covariance[k, k]) * (box.upper[k] - box.lower[k])
+        if state.mean[k] + nudge > state.mean[k]:
+            return True
+    return False
 
 
 @kernel
@@ -173,14 +189,15 @@ def _descend(run: Run, box: Box, population: int, sigma: float, iterations: int)
         _move_mean(state, rates, box, sigma, population, steady)
         _adapt_covariance(state, rates, population, steady)
         sigma *= math.exp(min(1.0, rates.c_sigma / rates.d_sigma * (length - 1)))  # eq. 44
+        _limit_deviations(state, sigma)
 
         generation += 1
         best, median = costs[order[0]], costs[order[population // 2]]
         if generation == 1:
             tolerance = tolerance_for(median - best)
-        if stalled(history, generation, best, median, tolerance) or not _has_sound_scale(state, box, sigma):
+        if stalled(history, generation, best, median, tolerance) or not _can_move(state, box, sigma):
             break
-        if generation % lazy == 0 and not factorise(state.covariance, n, state.factor):
+        if sigma > _MOST_SIGMA or (generation % lazy == 0 and not factorise(state.covariance, n, state.factor)):
             break
     return generation
 

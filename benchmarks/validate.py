@@ -1,6 +1,6 @@
 """Check the modern rivals against their authors' runs and against peers. docs/rivals.md explains the criteria.
 
-    python benchmarks/validate.py published_runs.csv [--dim 30] [--only jso lsrtde]
+    python benchmarks/validate.py published_runs.csv [--dim 30] [--only jso lsrtde] [--skip 18 19]
 
 The file has the columns algorithm, dim, function and error: final errors on CEC 2017, one run a row, of jSO
 and L-SRTDE. The exit status is 0 if every check passes, 1 if one fails and 2 for bad input.
@@ -23,7 +23,8 @@ from optibench.reports.significance import holm, round_significant
 from optibench.study.catalog import NUMBERED
 
 AUTHORS = {"jso": "jSO", "lsrtde": "L-SRTDE"}
-CHECKS = (*AUTHORS, "lshade", "cmaes")
+MINION = {"lshade": "LSHADE", "lsrtde-minionpy": "LSRTDE"}
+CHECKS = (*AUTHORS, *MINION, "cmaes")
 SOLVED = 1e-8
 MOST_DIFFERENT, MOST_EFFECT, MOST_RATIO = 2, 0.1, 1.25
 
@@ -37,17 +38,19 @@ def our_errors(method: str, function: int, dim: int, runs: int) -> np.ndarray:
     return np.array([optibench.minimize(problem, None, method, 10_000 * dim, s, target=SOLVED).error for s in seeds])
 
 
-def minion_errors(function: int, dim: int, runs: int) -> np.ndarray:
+def minion_errors(name: str, function: int, dim: int, runs: int) -> np.ndarray:
     import minionpy
 
     f = minionpy.CEC2017Functions(function, dim)
-    options = {"population_size": 18 * dim, "bound_strategy": "reflect-random", "x_tol": 0.0}
+    # Its L-SHADE has no midpoint rule, and a redraw near the bound is the closest that it offers.
+    options = {"population_size": 18 * dim, "bound_strategy": "reflect-random"} if name == "LSHADE" else {}
+    options["x_tol"] = 0.0
 
     def solved(result: minionpy.MinionResult) -> bool:
         return result.fun - f.f_opt <= SOLVED
 
     searches = (
-        minionpy.LSHADE(f, f.bounds, maxevals=10_000 * dim, callback=solved, seed=seed, options=options)
+        getattr(minionpy, name)(f, f.bounds, maxevals=10_000 * dim, callback=solved, seed=seed, options=options)
         for seed in range(1000 * function, 1000 * function + runs)
     )
     return np.array([search.optimize().fun - f.f_opt for search in searches])
@@ -82,8 +85,10 @@ def against_authors(method: str, dim: int, published: pd.DataFrame, runs: int) -
     yield f"{summary} (damaged, so it must differ)", not alike
 
 
-def against_minion(dim: int, runs: int) -> Verdicts:
-    yield judge("lshade", dim, {function: minion_errors(function, dim, runs) for function in NUMBERED["cec2017"]}, runs)
+def against_minion(check: str, dim: int, functions: list[int], runs: int) -> Verdicts:
+    theirs = {function: minion_errors(MINION[check], function, dim, runs) for function in functions}
+    summary, alike = judge(check.removesuffix("-minionpy"), dim, theirs, runs)
+    yield f"{summary} (against minionpy)", alike
 
 
 def pycma_evaluations(problem: optibench.Problem, seed: int) -> int:
@@ -116,10 +121,12 @@ def against_pycma(dim: int, runs: int) -> Verdicts:
         yield summary, 1 / MOST_RATIO <= ours / theirs <= MOST_RATIO
 
 
-def verdicts(published: pd.DataFrame, checks: list[str], dims: list[int], runs: int) -> Verdicts:
+def verdicts(published: pd.DataFrame, checks: list[str], dims: list[int], skip: list[int], runs: int) -> Verdicts:
+    functions = [function for function in NUMBERED["cec2017"] if function not in skip]
+    published = published[published["function"].isin(functions)]
     for check, dim in itertools.product(checks, dims):
-        if check == "lshade":
-            yield from against_minion(dim, runs)
+        if check in MINION:
+            yield from against_minion(check, dim, functions, runs)
         elif check == "cmaes":
             yield from against_pycma(dim, runs)
         else:
@@ -135,6 +142,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("file", help="the published runs")
     parser.add_argument("--dim", type=int, nargs="+", help="by default, every dimension in the file")
     parser.add_argument("--only", nargs="+", choices=CHECKS, default=CHECKS)
+    parser.add_argument("--skip", type=int, nargs="+", default=[], help="CEC 2017 functions to leave out")
     parser.add_argument("--runs", type=int, default=51, help="our runs, and a peer's, on each function")
     given = parser.parse_args(arguments)
     if given.runs < 2:
@@ -144,7 +152,8 @@ def main(arguments: list[str] | None = None) -> int:
     except (OSError, ValueError) as error:
         parser.error(f"{given.file}: {error}")
     try:
-        found = list(verdicts(published, given.only, given.dim or sorted(set(published["dim"])), given.runs))
+        dims = given.dim or sorted(set(published["dim"]))
+        found = list(verdicts(published, given.only, dims, given.skip, given.runs))
     except InputError as error:
         parser.error(str(error))
     if not found:

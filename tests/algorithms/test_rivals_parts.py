@@ -1,0 +1,80 @@
+"""The rivals' building blocks, against obvious NumPy versions and SciPy's distributions."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import optibench
+from optibench.algorithms import memory, ranking, triangular
+from optibench.algorithms.lsrtde import _batch_end
+from optibench.core.run import Run
+
+costs = st.lists(st.sampled_from([-1.0, 0.0, np.inf]) | st.floats(-9, 9), min_size=1, max_size=150).map(np.array)
+
+
+@given(costs, st.data())
+def test_sorting_and_selecting_are_stable(costs, data):
+    count, room = data.draw(st.integers(1, len(costs))), ranking.room_for(len(costs))
+    expected, found = np.argsort(costs, kind="stable"), np.empty(len(costs), np.int64)
+    ranking.sort_order(costs, found, room)
+    assert found.tolist() == expected.tolist()
+    ranking.list_best(costs, count, found, room)
+    assert found[:count].tolist() == sorted(expected[:count])
+
+
+def test_f_is_a_positive_cauchy_and_cr_a_clipped_normal_from_the_same_slot():
+    count, run = 20_000, Run(optibench.problem("sphere"), 1)
+    history, controls = memory.new_memory(2, 2, 0.2, 0.9, 0.0), memory.controls_for(count)
+    memory.set_slot(history, 1, 0.7, memory.NO_CROSSING)
+    memory.draw_rates(run, history, 0.1, 0.0, controls, count)
+    memory.draw_scales(run, history, 1.0, controls, count)
+    first = controls.cr > 0
+    assert first.mean() == pytest.approx(0.5, abs=0.02)
+    for values, law in [
+        (controls.cr[first], stats.norm(0.9, 0.1)),
+        (controls.f[first], stats.cauchy(0.2, 0.1)),
+        (controls.f[~first], stats.cauchy(0.7, 0.1)),
+    ]:
+        grid = np.linspace(0, 0.999, 40)
+        expected = (law.cdf(grid) - law.cdf(0)) / law.sf(0)
+        np.testing.assert_allclose((values[:, None] <= grid).mean(axis=0), expected, atol=0.02)
+        assert values.max() == 1
+
+
+def test_the_lehmer_mean_weighs_successes_by_their_gain():
+    values, before = np.array([0.2, 0.9, 0.5, 0.7, 0.4]), np.array([5.0, 1, 4, np.inf, 2])
+    after = np.array([2.0, 1, 9, np.inf, 1])
+    assert memory.lehmer_mean(values, before, after, -1.0) == pytest.approx((3 * 0.04 + 0.16) / (3 * 0.2 + 0.4))
+    assert memory.lehmer_mean(values, before, before, -1.0) == -1
+    assert memory.lehmer_mean(values, before, np.zeros(5), -1.0) == pytest.approx(0.7)
+
+
+@given(st.integers(4, 300), st.integers(0, 2**32))
+def test_no_trial_of_an_lsrtde_batch_reads_what_an_earlier_one_may_write(size, seed):
+    rng = np.random.default_rng(seed)
+    donors, (start, cursor) = rng.integers(size, size=(4, size), dtype=np.int32), rng.integers(size, size=2)
+    stop = _batch_end(donors, start, size, cursor)
+    assert start < stop <= size
+    for i in range(start, stop):
+        assert not {donors[0, i], donors[2, i]} & {(cursor + k) % size for k in range(i - start)}
+
+
+@pytest.mark.parametrize("n", [1, 4, 10, 23])
+def test_the_tiled_algebra_equals_numpys(n):
+    rng, side = np.random.default_rng(n), -(-n // 4) * 4
+    a = np.pad(rng.normal(size=(n + 3, n)), [(0, 0), (0, side - n)])
+    matrix, factor = np.diag(1.0 * (np.arange(side) < n)), np.zeros((side, side))
+    expected = 0.5 * matrix + 2 * a.T @ a
+    triangular.accumulate(matrix, 0.5, 2 * a, a)
+    np.testing.assert_allclose(np.triu(matrix), np.triu(expected), atol=1e-12)
+
+    assert triangular.factorise(matrix, n, factor)
+    np.testing.assert_allclose(factor[:n, :n], np.linalg.cholesky(expected[:n, :n]).T, atol=1e-12)
+    normals, steps = rng.normal(size=(n, 8)), np.empty((8, side))
+    triangular.correlate(normals, factor, steps)
+    np.testing.assert_allclose(steps, normals.T @ factor[:n], atol=1e-12)
+
+    matrix[n - 1, n - 1] = -1
+    assert not triangular.factorise(matrix, n, factor)
