@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+
+import optibench
+
+
+def search(run, move=None, going=lambda run: run.active):
+    """A sound search, with places to plant a fault."""
+    spread = run.upper - run.lower
+    points = run.sample(20)
+    costs = run.evaluate(points)
+    while going(run):
+        centre = move(run, points, costs) if move else run.best_x
+        points = run.clip(centre + spread * run.rng.standard_normal(points.shape))
+        costs, spread = run.evaluate(points), 0.97 * spread
+
+
+def sound(run):
+    search(run)
+
+
+def quits_early(run):
+    search(run, going=lambda run: run.active and run.evaluations < 6000)
+
+
+def strays(run):
+    search(run, going=lambda run: run.evaluate(run.best_x * 0.99) < np.inf or run.active)
+
+
+def unseeded(run):
+    search(run, lambda run, *_: run.best_x + 1e-9 * np.random.default_rng().random())
+
+
+def ignores_its_seed(run):
+    rng, spread = np.random.default_rng(1), run.upper - run.lower
+    run.evaluate(rng.uniform(run.lower, run.upper, (20, run.dim)))
+    while run.active:
+        run.evaluate(run.clip(run.best_x + spread * rng.standard_normal((20, run.dim))))
+        spread = 0.97 * spread
+
+
+def weighs_by_cost(run):
+    search(run, lambda run, points, costs: run.best_x + 1e-9 * (costs @ points) / (1 + abs(costs).sum()))
+
+
+def only_samples(run):
+    while run.active:
+        run.evaluate(run.sample(50))
+
+
+def tries_the_centre(run):
+    search(run, going=lambda run: run.active and run.progress < 0.98)
+    run.evaluate((run.lower + run.upper) / 2)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "failures"),
+    [
+        (sound, []),
+        (quits_early, ["uses its budget"]),
+        (strays, ["stays in bounds"]),
+        (unseeded, ["follows its seed"]),
+        (ignores_its_seed, ["follows its seed"]),
+        (weighs_by_cost, ["survives bad values"]),
+        (only_samples, ["beats random search"]),
+        (tries_the_centre, ["no centre bias"]),
+    ],
+)
+def test_each_planted_fault_fails_its_own_check(algorithm, failures):
+    audit = optibench.check(algorithm)
+    assert set(failures) <= set(audit.failures) <= {*failures, *(["no centre bias"] if algorithm is strays else [])}
+    assert all(audit.findings[name].fix for name in failures)
+
+
+@pytest.mark.parametrize("seed", [0, 100, 200])
+def test_only_qbbica_is_accused_of_centre_bias(seed):
+    failures = {name: optibench.check(name, seed=seed).failures for name in ("qbbica", "de", "pso", "rcga")}
+    assert failures == {"qbbica": ["no centre bias"], "de": [], "pso": [], "rcga": []}
+
+
+def test_notes_tell_a_separable_method_from_a_rotation_invariant_one():
+    assert optibench.check("rcga").findings["rotation"].fix
+    assert not optibench.check(sound).findings["rotation"].fix
+
+
+def test_a_compiled_plugin_that_indexes_out_of_bounds_is_caught():
+    @optibench.algorithm(compiled=True)
+    def overreach(run):
+        points, costs = np.zeros((4, run.dim)), np.empty(4)
+        while run.active:
+            run.fill_sample(points)
+            run.evaluate(points, costs)
+            points[0, 0] = costs[4]
+
+    assert "IndexError" in optibench.check(overreach, contract_only=True).findings["stays in bounds"].evidence
+
+
+def test_the_command_exits_with_one_on_a_failure(cli):
+    assert (cli("check", "de").code, cli("check", "qbica").code) == (0, 2)
+    result = cli("check", "qbbica")
+    assert result.code == 1
+    assert "qbbica fails: no centre bias" in result.out
+    assert max(map(len, result.out.splitlines())) <= 100
