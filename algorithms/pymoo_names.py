@@ -1,5 +1,6 @@
 """The pymoo algorithms that run by name. This list is apart from the adapter, so that reading it loads no pymoo."""
 
+# PatternSearch is left out: in pymoo 0.6.2 it orders its moves by an unseeded generator.
 CLASSES = {
     "ga": "ga:GA",
     "de": "de:DE",
@@ -12,5 +13,4 @@ CLASSES = {
     "g3pcx": "g3pcx:G3PCX",
     "nrbo": "nrbo:NRBO",
     "nelder": "nelder:NelderMead",
-    "pattern": "pattern:PatternSearch",
 }

@@ -31,6 +31,7 @@ def race(benchmark, request):
             for function in (ours, *peers.values()):
                 function()
             if benchmark.disabled:
+                benchmark(ours)
                 return
             rounds = max(3, min(50, math.ceil(SECONDS / seconds(ours))))
             times = {name: [] for name in peers}
