@@ -70,7 +70,6 @@ def test_peak_memory(options, goal, tmp_path, capsys):
     code += "atexit.register(lambda: print(pathlib.Path('/proc/self/status').read_text())); main(sys.argv[1:])"
     for stage in ("run and report", "resume and report"):
         status = python("-c", code, "compare", *options.split(), "--out", tmp_path).stdout
+        peak = int(status.split(b"VmHWM:")[1].split()[0]) // 1024
         with capsys.disabled():
-            print(
-                f"\n{options or 'default study'}, {stage}: {int(status.split(b'VmHWM:')[1].split()[0]) // 1024} MB (goal {goal})"
-            )
+            print(f"\n{options or 'default study'}, {stage}: {peak} MB (goal {goal})")

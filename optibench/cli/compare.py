@@ -23,9 +23,7 @@ Ioh = Annotated[bool, typer.Option("--ioh", help="Also export the runs in IOHpro
 def compare(
     file: Annotated[
         Path | None,
-        typer.Argument(
-            metavar="[STUDY.toml]", help="A study file, with the long options as keys. Options override it."
-        ),
+        typer.Argument(metavar="STUDY.toml", help="A study file, with the long options as keys. Options override it."),
     ] = None,
     algorithms: Annotated[
         str | None,

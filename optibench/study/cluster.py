@@ -4,6 +4,7 @@ import contextlib
 import queue
 import time
 import uuid
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -40,7 +41,9 @@ def run_on_cluster(backlog: Backlog, stop: np.ndarray, client: Any, note: Callab
         raise InputError(f"{causes} Create that object inside the function, or run without a scheduler.") from None
     token = uuid.uuid4().hex
     # A task, where scattered data would be gone with the worker that holds it.
-    parcel = client.submit(bytes, packed, key=f"optibench-study-{token}")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        parcel = client.submit(bytes, packed, key=f"optibench-study-{token}")
     flying: dict[Any, list[Job]] = {}
     landed: queue.SimpleQueue[Any] = queue.SimpleQueue()
     try:

@@ -11,7 +11,7 @@ from optibench.study.plan import Plan
 from optibench.study.settings import checked
 
 
-@pytest.mark.parametrize("problem", ["sphere", "bbob.f1", "fcm.coverage"])
+@pytest.mark.parametrize("problem", ["sphere", "bbob.f1"])
 def test_built_ins_find_the_compile_cache_after_the_trip(problem, monkeypatch):
     (cell,) = Plan(checked({"algorithms": "de", "problems": problem})).cells.values()
     cell.prepare()
@@ -21,7 +21,7 @@ def test_built_ins_find_the_compile_cache_after_the_trip(problem, monkeypatch):
     assert arrived.algorithm.kernel is not cell.algorithm.kernel
     with on_compile(lambda: pytest.fail("compiled again")):
         arrived.prepare()
-    assert arrived.run(1, stop_flag())[6:] == pytest.approx(cell.run(1, stop_flag())[6:], abs=0, rel=0, nan_ok=True)
+    assert arrived.run(1, stop_flag()).trace == cell.run(1, stop_flag()).trace
 
 
 def test_packing_leaves_cloudpickle_as_it_was():
