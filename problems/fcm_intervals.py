@@ -47,6 +47,12 @@ class Granules:
         raw = np.minimum(self.sizes / (2 * self.width), 1.0)
         return np.concatenate([raw] * (self.free != "symmetry") + [self.symmetries] * (self.free != "size"))
 
+    def point_of(self, up: np.ndarray, down: np.ndarray) -> np.ndarray:
+        """The point whose intervals reach at least this far, if that is within the limits."""
+        up, down = np.maximum(up, 0), np.maximum(down, 0)
+        symmetries = np.divide(down, up + down, out=self.symmetries.copy(), where=up + down > 0)
+        return Granules(self.width, up + down, symmetries, self.free).point
+
     def at(self, point: np.ndarray) -> "Granules":
         """Raw sizes shrink towards 0, or grow towards 2 width, until their mean is the width."""
         count, sizes = len(self.sizes), self.sizes
