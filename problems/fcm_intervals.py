@@ -12,7 +12,7 @@ import numpy as np
 from optibench.core.compiling import inline, step
 from optibench.core.lanes import Lanes, broadcast, where
 from optibench.core.objective import Formula
-from optibench.problems.fcm_model import Transfer, invert, links, product
+from optibench.problems.fcm_model import Transfer, invert, links, product, unpack
 
 Free = Literal["size", "symmetry", "both"]
 _BLOCK = 4
@@ -24,6 +24,12 @@ def find_gaps(
     """How far each sum must rise for the response to reach its target; infinite where none does."""
     gaps = invert(targets, transfer, steepness) - product(inputs, weights)
     return np.where((targets == 0) & (gaps > 0), 0.0, gaps) if transfer == "relu" else gaps
+
+
+def spread(inputs: np.ndarray, up: np.ndarray, down: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How far the sums can rise, and fall, if weights can go `up` and `down`. A negative input swaps the two."""
+    plus, minus = np.maximum(inputs, 0), np.maximum(-inputs, 0)
+    return plus @ up + minus @ down, plus @ down + minus @ up
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,16 @@ class Granules:
         raw = np.minimum(self.sizes / (2 * self.width), 1.0)
         return np.concatenate([raw] * (self.free != "symmetry") + [self.symmetries] * (self.free != "size"))
 
+    @property
+    def reaches(self) -> tuple[np.ndarray, np.ndarray]:
+        """How far each interval goes up, and down."""
+        return self.sizes * (1 - self.symmetries), self.sizes * self.symmetries
+
+    def slacks(self, inputs: np.ndarray, gaps: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        """How far each sum's interval reaches past its target. A negative slack is a miss."""
+        rise, fall = spread(inputs, *(unpack(reach, mask) for reach in self.reaches))
+        return np.where(gaps > 0, rise, fall) - abs(gaps)
+
     def point_of(self, up: np.ndarray, down: np.ndarray) -> np.ndarray:
         """The point whose intervals reach at least this far, if that is within the limits."""
         up, down = np.maximum(up, 0), np.maximum(down, 0)
@@ -63,8 +79,7 @@ class Granules:
 
     def reachable(self, inputs: np.ndarray, gaps: np.ndarray, mask: np.ndarray, strict: bool) -> np.ndarray:
         """Whether each target might count as covered, if its node had all the width that it may have."""
-        widest = np.zeros(mask.shape)
-        widest.T[mask.T] = self.sizes if self.free == "symmetry" else 2 * self.width
+        widest = unpack(self.sizes if self.free == "symmetry" else np.full_like(self.sizes, 2 * self.width), mask)
         within = abs(gaps) <= product(abs(inputs), widest)
         return within & within.all(axis=1, keepdims=True) if strict else within
 

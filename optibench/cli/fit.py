@@ -1,2 +1,75 @@
-def fit() -> None:
-    raise NotImplementedError
+"""`optibench fcm fit`, and the options that describe a map."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from optibench.cli import console, reading
+from optibench.cli.options import Out, Plugins, Seed
+from optibench.tables import ReadOptions
+
+
+def option(metavar: str, text: str, default: str = "") -> Any:
+    return typer.Option(metavar=metavar, help=text + (f"  [default: {default}]" if default else ""))
+
+
+File = Annotated[
+    Path | None,
+    typer.Argument(help="A column a node: sequences of states, or activations with --targets.  [default: an example]"),
+]
+Targets = Annotated[Path | None, option("FILE", "The state that follows each row of FILE.")]
+Mask = Annotated[Path | None, option("FILE", "A matrix, a row a cause: where it has 0, the weight stays 0.")]
+Transfer = Annotated[str, option("NAME", "sigmoid, relu or tanh.")]
+Steepness = Annotated[float | None, option("X", "Of the transfer function.", "2.5 for sigmoid, else 1")]
+Order = Annotated[int, option("N", "Past states that the map sees.")]
+Loss = Annotated[str, option("NAME", "mse, mae or max.")]
+Penalty = Annotated[str, option("NAME", "auto, ridge, l1 or none.")]
+Strength = Annotated[float | None, option("X", "Of the penalty.", "chosen")]
+Bound = Annotated[float, option("X", "The largest size of a weight; inf for no limit.")]
+Scale = Annotated[bool, typer.Option(help="Move nodes whose values leave the map's range into it.")]
+
+
+def fit(
+    file: File = None,
+    targets: Targets = None,
+    mask: Mask = None,
+    transfer: Transfer = "sigmoid",
+    steepness: Steepness = None,
+    order: Order = 1,
+    loss: Loss = "mse",
+    penalty: Penalty = "auto",
+    strength: Strength = None,
+    bound: Bound = 1.0,
+    scale: Scale = True,
+    method: Annotated[str | None, option("NAME", "An algorithm, such as de:f=0.5.", "a regularised fit")] = None,
+    budget: Annotated[int | None, option("N", "The method's evaluations.", "about 100000")] = None,
+    plugin: Plugins = None,
+    seed: Seed = 0,
+    out: Out = Path("results"),
+    separator: reading.Separator = None,
+    decimal: reading.Decimal = None,
+    date_order: reading.DateOrder = None,
+    encoding: reading.Encoding = None,
+    sheet: reading.Sheet = None,
+    header_row: reading.HeaderRow = None,
+) -> None:
+    """Learn a fuzzy cognitive map, and test it on held-out rows."""
+    from optibench.fcm import FuzzyCognitiveMap, map_files, map_report, validation
+    from optibench.fcm.observed import Observed
+    from optibench.study.catalog import Catalog
+
+    map_report.spare_inputs(out, map_report.FIT_FILES, file, targets, mask)
+    options = ReadOptions(separator, decimal, date_order, encoding, sheet, header_row)
+    data = map_files.read_map_data(file, targets, mask, options)
+    settings: list[Any] = [transfer, steepness, order, loss, data.mask, bound, penalty, strength, scale]
+    algorithm = Catalog(plugin or ()).algorithm(method) if method else None
+    model = FuzzyCognitiveMap(*settings, method=algorithm, budget=budget, seed=seed)
+    for note in data.notes:
+        console.note(note)
+    observed = Observed.of(data.X, data.Y, order)
+    with console.compile_notice():
+        errors = validation.errors(model.learn(observed), observed)
+    map_report.write_fit(out, model, errors)
+    console.show(*map_report.fit_view(model, observed, errors, model.uncertainty(data.X, data.Y)))
+    console.note(f"Results in {out}: {', '.join(map_report.FIT_FILES)}")

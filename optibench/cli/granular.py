@@ -1,2 +1,60 @@
-def granular() -> None:
-    raise NotImplementedError
+"""`optibench fcm granular`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from optibench.cli import console, fit, reading
+from optibench.cli.fit import option
+from optibench.cli.options import Out, Plugins, Seed
+from optibench.tables import ReadOptions
+
+
+def granular(
+    file: fit.File = None,
+    targets: fit.Targets = None,
+    width: Annotated[float, option("W", "The intervals' mean length; none is over twice that.")] = 0.3,
+    adjust: Annotated[str, option("WHAT", "auto, none, size, symmetry, successive or both.")] = "auto",
+    kind: Annotated[str, option("NAME", "The coverage to maximise: weak or strict.")] = "weak",
+    symmetry: Annotated[float, option("X", "The share of a uniform interval that lies below its weight.")] = 0.5,
+    method: Annotated[str | None, option("NAME", "exact, or an algorithm such as spso2007.", "annealing")] = None,
+    budget: Annotated[int | None, option("N", "An algorithm's evaluations, or annealing's moves.", "chosen")] = None,
+    time_limit: Annotated[float, option("SECONDS", "For each solve of the exact method.")] = 30.0,
+    mask: fit.Mask = None,
+    transfer: fit.Transfer = "sigmoid",
+    steepness: fit.Steepness = None,
+    order: fit.Order = 1,
+    loss: fit.Loss = "mse",
+    penalty: fit.Penalty = "auto",
+    strength: fit.Strength = None,
+    bound: fit.Bound = 1.0,
+    scale: fit.Scale = True,
+    plugin: Plugins = None,
+    seed: Seed = 0,
+    out: Out = Path("results"),
+    separator: reading.Separator = None,
+    decimal: reading.Decimal = None,
+    date_order: reading.DateOrder = None,
+    encoding: reading.Encoding = None,
+    sheet: reading.Sheet = None,
+    header_row: reading.HeaderRow = None,
+) -> None:
+    """Learn a map with interval weights, and measure how many targets its responses cover."""
+    from optibench.fcm import FuzzyCognitiveMap, GranularMap, exact, map_files, map_report, validation
+    from optibench.fcm.observed import Observed
+    from optibench.study.catalog import Catalog
+
+    map_report.spare_inputs(out, map_report.GRANULAR_FILES, file, targets, mask)
+    options = ReadOptions(separator, decimal, date_order, encoding, sheet, header_row)
+    data = map_files.read_map_data(file, targets, mask, options)
+    of_map: list[Any] = [transfer, steepness, order, loss, data.mask, bound, penalty, strength, scale]
+    algorithm = Catalog(plugin).algorithm(method) if plugin and method not in (None, *exact.NAMES) else method
+    settings: list[Any] = [FuzzyCognitiveMap(*of_map), width, adjust, kind, symmetry, algorithm, budget]
+    model = GranularMap(*settings, time_limit=time_limit, seed=seed)
+    for note in data.notes:
+        console.note(note)
+    observed = Observed.of(data.X, data.Y, order)
+    with console.compile_notice(), exact.solver_silenced():
+        coverages = validation.coverages(model.learn(observed), observed)
+    map_report.write_granular(out, model, coverages)
+    console.show(*map_report.granular_view(model, observed, coverages))
+    console.note(f"Results in {out}: {', '.join(map_report.GRANULAR_FILES)}")

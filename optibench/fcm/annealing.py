@@ -14,7 +14,6 @@ from optibench.core.compiling import inline, kernel, step
 from optibench.core.lanes import Lanes, broadcast, maximum, minimum, sum_of, where
 from optibench.core.spans import spans
 from optibench.problems.fcm_intervals import Granules
-from optibench.problems.fcm_model import product, unpack
 
 _MOVES, _WORK = 12_000, 4e9  # a weight, unless that would visit more targets than this
 _HEATS = np.append(np.geomspace(0.2, 0.003, 95), np.geomspace(0.002, 1e-5, 5))  # in covered targets
@@ -88,17 +87,18 @@ def _walk(state: State, draws: np.ndarray, heat: float, ramp: float) -> None:
                 _widen(state, giver, amount, given, ramp)
 
 
+def default_moves(weights: int, rows: int) -> int:
+    return int(min(_MOVES * weights, _WORK / rows))
+
+
 def anneal(
-    inputs: np.ndarray, gaps: np.ndarray, mask: np.ndarray, start: Granules, strict: bool, moves: int | None, seed: int
+    inputs: np.ndarray, gaps: np.ndarray, mask: np.ndarray, start: Granules, strict: bool, moves: int, seed: int
 ) -> Iterator[np.ndarray]:
     """Points along the search, one for each heat."""
     useful = start.reachable(inputs, gaps, mask, strict).any(axis=1)
     inputs, gaps = inputs[useful], gaps[useful]
-    reaches = start.sizes[:, None] * np.column_stack([1 - start.symmetries, start.symmetries])
-    up, down = (unpack(reach, mask) for reach in reaches.T)
-    parts = np.maximum(np.hstack([inputs, -inputs]), 0)
-    reach = np.where(gaps > 0, product(parts, np.vstack([up, down])), product(parts, np.vstack([down, up])))
-    slacks = reach - abs(gaps) - np.where(gaps == 0, -1.0, _MARGIN)
+    reaches = np.column_stack(start.reaches)
+    slacks = np.where(gaps == 0, np.inf, start.slacks(inputs, gaps, mask) - _MARGIN)
     effects, causes = np.nonzero(mask.T)
     state = State(
         *(np.array(table.T, order="C") for table in (inputs, np.where(gaps > 0, 1.0, -1.0), slacks)),
@@ -113,7 +113,6 @@ def anneal(
         start.free != "size",
         strict,
     )
-    moves = moves or int(min(_MOVES * len(reaches), _WORK / (len(inputs) + 1)))
     rng, each = np.random.default_rng(seed), math.ceil(moves / len(_HEATS))
     for heat in _HEATS:
         for done in range(0, each, _AT_ONCE):

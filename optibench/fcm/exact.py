@@ -1,6 +1,11 @@
 """The best coverage, certified by mixed-integer programming."""
 
+import contextlib
+import itertools
 import math
+import os
+import sys
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +15,7 @@ from optibench.core.errors import InputError
 from optibench.problems.fcm_intervals import Granules
 from optibench.problems.fcm_model import links
 
+NAMES = ("exact", "milp")
 MAX_TERMS = 2_000_000
 _MARGIN = 1e-5  # ten times the solver's tolerance, so that a target that it counts is really covered
 
@@ -32,7 +38,7 @@ def solve(
     signed = sparse.block_diag(
         [
             sparse.csr_array(np.sign(needs[effects == k, None]) * inputs[rows[effects == k]][:, causes[a:b]])
-            for k, (a, b) in enumerate(zip(starts[:-1], starts[1:], strict=True))
+            for k, (a, b) in enumerate(itertools.pairwise(starts))
         ],
         format="csr",
     )
@@ -61,3 +67,17 @@ def solve(
     most = min(math.floor(1e-6 - result.mip_dual_bound), len(units)) if proven else len(units)
     bound = (possible.sum() - len(units) + most) / possible.size
     return start.point if result.x is None else start.point_of(*result.x[: 2 * count].reshape(2, count)), bound
+
+
+@contextlib.contextmanager
+def solver_silenced() -> Iterator[None]:
+    """Drop the whole process's standard output for a while: HiGHS prints stray lines there, whatever its options."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    try:
+        with open(os.devnull, "wb") as sink:
+            os.dup2(sink.fileno(), 1)
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
