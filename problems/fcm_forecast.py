@@ -14,37 +14,22 @@ from annotated_types import Interval
 
 from optibench.core.compiling import inline, step
 from optibench.core.family import family
-from optibench.core.lanes import Lanes, as_reals, as_words, broadcast, fma, maximum
-from optibench.core.maths import clamp
+from optibench.core.lanes import Lanes, broadcast, fma
 from optibench.core.objective import Formula
 from optibench.core.problem import Problem
+from optibench.problems.fcm_model import LN2, HeldOut, curve
 from optibench.problems.fuzzy_series import EXAMPLE, Partition, lagged
 
 HELD_OUT_YEARS = 4
-_SHIFTER = 1.5 * 2.0**52 + 1023.0  # adding it leaves a whole number's biased exponent in the low bits
-_LN2 = math.log(2.0)
 
 
 class Transitions(NamedTuple):
     """A value belongs to two neighbouring sets at most, so a lag reads two rows of its weights and no more."""
 
     starts: np.ndarray  # [period, lag]: the first weight of the lower set
-    shares: np.ndarray  # [period, lag, 2]: the memberships of that set and the next
+    shares: np.ndarray  # [period, lag, 2]: the memberships of that set and the next, times the gain that `curve` needs
     targets: np.ndarray  # [period, set]
     penalties: np.ndarray  # [lag], or empty
-    steepness: float
-
-
-@inline
-def _logistic(z: Lanes) -> Lanes:
-    """1 / (1 + exp z). With exp z = 2^k (p + q) / (p - q), Padé's (5, 5) form, one division serves for both."""
-    z = clamp(z, -600.0, 600.0)
-    shifted = fma(z, 1 / _LN2, _SHIFTER)
-    r = fma(shifted - _SHIFTER, -_LN2, z)
-    square = r * r
-    p, q = fma(fma(square, 30.0, 3360.0), square, 30240.0), fma(square + 420.0, square, 15120.0)
-    below = fma(-r, q, p)
-    return below / fma(fma(r, q, p), as_reals(as_words(shifted) << 52), below)
 
 
 @functools.cache
@@ -63,7 +48,7 @@ def _value(sigmoid: bool, sets: int, order: int) -> Any:
                 for lag in range(1, order):
                     k = data.starts[t, lag] + np.uint64(node)
                     z = fma(x[k + stride], data.shares[t, lag, 1], fma(x[k], data.shares[t, lag, 0], z))
-                miss = (_logistic(z * -data.steepness) if sigmoid else maximum(z, 0.0)) - data.targets[t, node]
+                miss = curve(z, not sigmoid) - data.targets[t, node]
                 squares = fma(miss, miss, squares)
             total += squares
         for lag in range(len(data.penalties)):
@@ -89,8 +74,8 @@ def _slope(sigmoid: bool) -> Any:
                     k = np.int64(data.starts[t, lag]) + node
                     z += x[k] * data.shares[t, lag, 0] + x[k + sets] * data.shares[t, lag, 1]
                 if sigmoid:
-                    a = 1.0 / (1.0 + math.exp(-data.steepness * z))
-                    pull = scale * (a - data.targets[t, node]) * data.steepness * a * (1.0 - a)
+                    a = 1.0 / (1.0 + math.exp(LN2 * z))
+                    pull = scale * (a - data.targets[t, node]) * LN2 * a * (a - 1.0)
                 else:
                     pull = scale * (z - data.targets[t, node]) if z > 0.0 else 0.0
                 for lag in range(order):
@@ -113,26 +98,23 @@ def forecast_problem(
     """The loss on `values` without the last `held_out`, which give the held-out score.
 
     `penalties` has a factor for each lag's squared weights, which are added to the squared errors.
+    `steepness` is the sigmoid's alone.
     """
     sets, sigmoid = partition.sets, transfer == "sigmoid"
     positions = lagged(partition.positions(values), lags)
     lower = np.minimum(positions.astype(np.int64), sets - 2)
     starts = ((np.arange(len(lags)) * sets + lower) * sets).astype(np.uint64)
-    shares = np.stack([1 - (positions - lower), positions - lower], axis=-1)
+    shares = (-steepness / LN2 if sigmoid else 1.0) * np.stack([1 - (positions - lower), positions - lower], axis=-1)
     targets = partition.fuzzify(values[max(lags) :])
 
     def loss(rows: slice, penalties: Sequence[float]) -> Formula:
-        data = Transitions(starts[rows], shares[rows], targets[rows], np.array(penalties, float), float(steepness))
+        data = Transitions(starts[rows], shares[rows], targets[rows], np.array(penalties, float))
         return Formula(_value(sigmoid, sets, len(lags)), data, _slope(sigmoid))
 
     split = len(targets) - held_out
-    score = functools.partial(_at_point, loss(slice(split, None), ())) if held_out else None
+    score = HeldOut(loss(slice(split, None), ())) if held_out else None
     bounds = np.tile((-1.0, 1.0), (len(lags) * sets * sets, 1))
     return Problem(loss(slice(split), penalties), bounds, "fcm.forecast", held_out=score)
-
-
-def _at_point(loss: Formula, x: np.ndarray) -> float:
-    return float(loss(np.require(x, np.float64, "CW")[None])[0])
 
 
 @family(name="fcm.forecast")
