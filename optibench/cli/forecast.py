@@ -1,2 +1,84 @@
-def forecast() -> None:
-    raise NotImplementedError
+"""`optibench fcm forecast`."""
+
+import contextlib
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from optibench.cli import console, reading
+from optibench.cli.options import Out, Seed
+from optibench.tables import ReadOptions
+
+Column = Annotated[str | None, typer.Option(metavar="NAME", help="The series, if the file holds several.")]
+
+
+def _chosen(text: str, metavar: str = "N") -> Any:
+    return typer.Option(metavar=metavar, help=f"{text}  [default: chosen]")
+
+
+def forecast(
+    file: Annotated[
+        Path | None, typer.Argument(help="A table with a series, best beside its periods.  [default: an example]")
+    ] = None,
+    column: Column = None,
+    horizon: Annotated[int, typer.Option(metavar="H", help="Periods to forecast.")] = 3,
+    backtest: Annotated[
+        int | None, typer.Option(metavar="N", help="Periods in the backtest.  [default: the last fifth]")
+    ] = None,
+    sets: Annotated[int | None, _chosen("Triangular fuzzy sets, the map's nodes.")] = None,
+    order: Annotated[int | None, _chosen("Past periods that the map sees.")] = None,
+    differences: Annotated[int | None, _chosen("0 to model the levels, 1 their changes, or 2.")] = None,
+    season: Annotated[int | None, _chosen("Periods in a cycle, or 1 for none.")] = None,
+    penalty: Annotated[float | None, _chosen("Strength of the ridge penalty; 0 for none.", "X")] = None,
+    margin: Annotated[float | None, _chosen("The sets' reach beyond the data, in its ranges.", "X")] = None,
+    transfer: Annotated[str, typer.Option(metavar="NAME", help="relu or sigmoid.")] = "relu",
+    steepness: Annotated[float, typer.Option(metavar="X", help="The sigmoid's steepness.")] = 5.0,
+    method: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Train with this algorithm, such as qbbica:population=200.")
+    ] = None,
+    budget: Annotated[int, typer.Option(metavar="N", help="Evaluations a run of the algorithm.")] = 500_000,
+    runs: Annotated[int, typer.Option(metavar="N", help="Runs of the algorithm, of which the best is kept.")] = 1,
+    seed: Seed = 0,
+    out: Out = Path("results"),
+    separator: reading.Separator = None,
+    decimal: reading.Decimal = None,
+    date_order: reading.DateOrder = None,
+    encoding: reading.Encoding = None,
+    sheet: reading.Sheet = None,
+    header_row: reading.HeaderRow = None,
+) -> None:
+    """Forecast a series with a fuzzy cognitive map, and backtest it against baselines."""
+    from optibench.core.limits import whole
+    from optibench.fcm import forecast_backtest, forecast_report
+    from optibench.fcm.forecaster import MAX_HORIZON, Forecaster
+    from optibench.problems.fuzzy_series import EXAMPLE, EXAMPLE_NAME
+    from optibench.tables import read_series
+
+    model = Forecaster(
+        sets=sets,
+        order=order,
+        differences=differences,
+        season=season,
+        transfer=transfer,  # type: ignore[arg-type]
+        steepness=steepness,
+        penalty=penalty,
+        margin=margin,
+        method=method,
+        budget=budget,
+        runs=runs,
+        seed=seed,
+    )
+    whole("--horizon", horizon, 1, MAX_HORIZON)
+    forecast_report.refuse_overwriting(out, forecast_report.FILES, "forecast", file)
+    series = read_series(file or EXAMPLE, column, ReadOptions(separator, decimal, date_order, encoding, sheet, header_row))
+    title = f"{series.name} in {file.name}" if file else f"Bundled example, {EXAMPLE_NAME} (%)"
+    if file is None:
+        console.note("No file was given, so this is the bundled example.")
+
+    with contextlib.nullcontext() if model.closed_form else console.compile_notice():
+        test = forecast_backtest.backtest(series, model, backtest)
+        forecasts = model.fit(series).predict(horizon)
+    forecast_report.write_forecast(out, model, forecasts, test, title)
+    console.show(*forecast_report.forecast_view(model, forecasts, test, title))
+    console.note(f"Results in {out}: {', '.join(forecast_report.FILES)}")

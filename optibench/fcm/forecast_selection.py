@@ -23,6 +23,8 @@ _HALVINGS = 2  # of an error's weight, from the latest period back to the first
 _PARAMETER, _DRIFT, _NONLINEAR, _UNPENALISED = 2.0, 4.0, 10.0, 4.0
 # Levels flatter a wandering series in hindsight and cannot follow a trend, so their cost grows with a line's R².
 _LEVELS, _TRENDING_LEVELS = 6.0, 20.0
+# Doing worse than the last value of late, in the latest eighth of the series, counts this many times more.
+_LAGGING, _RECENT = 3.0, 8
 #: Periods in a year, a week or a day.
 _CYCLES = {"Q": 4, "M": 12, "W": 52, "D": 7, "h": 24, "min": 1440}
 
@@ -81,6 +83,8 @@ def choose(values: np.ndarray, season: int, given: Given) -> Design:
     recency /= recency.sum()
     spread = np.ptp(values) or 1.0
     trend = np.corrcoef((values - values[0]) / spread, np.arange(length))[0, 1] ** 2 if np.ptp(values) else 0.0
+    recent = max(LEAST_ROWS, length // _RECENT)
+    unchanged = np.mean(np.square(np.diff(values[-recent - 1 :]) / spread)) + 1e-12
     scored = []
     for ladder in _ladders(length, start, season, given):
         ridge = Ridge(ladder, ladder.signal(values), start - sum(ladder.differences))
@@ -90,7 +94,9 @@ def choose(values: np.ndarray, season: int, given: Given) -> Design:
         for penalty, anchor in itertools.product(penalties, anchors):
             errors, parameters = ridge.left_out(penalty, anchor)
             # Errors under a millionth of the range are rounding, so among exact fits the costs decide.
-            scores = np.log(np.square(errors / spread) @ recency + 1e-12) / (recency @ recency)
+            squares = np.square(errors / spread) + 1e-12
+            scores = np.log(squares @ recency) / (recency @ recency)
+            scores += _LAGGING * recent * np.maximum(0, np.log(squares[:, -recent:].mean(axis=1) / unchanged))
             scores += _PARAMETER * parameters + cost + _UNPENALISED * (penalty < _PENALTIES[1])
             scores += _DRIFT * (bool(ladder.differences) and not anchor)
             order = given.order or int(scores.argmin()) + 1

@@ -66,11 +66,11 @@ class Forecaster:
     def least_length(self) -> int:
         """The fewest values that `fit` takes."""
         reach = (self.order or 1) + (1 if self.differences is None else self.differences)
-        return max(2, reach, 2 * self.season if (self.season or 1) > 1 and self.season else 0) + LEAST_ROWS
+        return max(reach, 2 * (self.season or 1)) + LEAST_ROWS
 
     def fit(self, series: ArrayLike | pd.Series, weights: ArrayLike | None = None) -> Self:
         """Choose what is left open, and learn the weights; or adopt `weights`, a point of `problem(series)`."""
-        series = checked_series(series, self.least_length)
+        labelled, series = isinstance(series, pd.Series | pd.DataFrame), checked_series(series, self.least_length)
         design, ridge = self._prepare(series)
         shape = len(design.lags), design.sets, design.sets
         if weights is not None:
@@ -80,8 +80,8 @@ class Forecaster:
         elif not design.signal(series.to_numpy()).any():
             found = np.zeros(shape)  # nothing ever changed, and a map without an active node repeats exactly
         else:
-            found = ridge.weights() if self._closed_form else self._search(self._problem(series, ridge))
-        self.series_, self.design_, self.partition_ = series, design, ridge.partition
+            found = ridge.weights() if self.closed_form else self._search(self._problem(series, ridge))
+        self.series_, self.design_, self.partition_, self._labelled = series, design, ridge.partition, labelled
         self.weights_, self.lags_, self.centres_ = found.reshape(shape), design.lags, ridge.partition.centres
         return self
 
@@ -90,10 +90,10 @@ class Forecaster:
         series = checked_series(series, self.least_length)
         return self._problem(series, self._prepare(series)[1])
 
-    def predict(self, horizon: int = 1, history: ArrayLike | pd.Series | None = None) -> pd.Series:
+    def predict(self, horizon: int = 1, history: ArrayLike | pd.Series | None = None) -> Any:
         """The `horizon` values after `history`, by default the fitted series, each forecast from those before it.
 
-        The result is a Series, indexed by its periods.
+        A Series gives a Series, indexed by the coming periods. A list or an array gives an array.
         """
         horizon, series = whole("The horizon", horizon, 1, MAX_HORIZON), self._history(history)
         design, stencil = self.design_, self.design_.stencil
@@ -101,6 +101,8 @@ class Forecaster:
         for t in range(design.reach, len(values)):
             signal = self._next(design.signal(values[t - design.reach : t + 1]))[0]
             values[t] = signal - stencil[:0:-1] @ values[t + 1 - len(stencil) : t]
+        if not (self._labelled if history is None else isinstance(history, pd.Series | pd.DataFrame)):
+            return values[design.reach :]
         return pd.Series(values[design.reach :], next_periods(series.index, horizon), name="forecast")
 
     def one_step(self, history: ArrayLike | pd.Series | None = None) -> pd.Series:
@@ -123,11 +125,12 @@ class Forecaster:
         return f"A {kind} map {memory} on {design.sets} fuzzy sets of the {sees}{', without drift' * bool(design.anchor)}."
 
     @property
-    def _closed_form(self) -> bool:
+    def closed_form(self) -> bool:
+        """Whether the fit needs no algorithm, and so compiles nothing."""
         return self.method is None and self.transfer == "relu"
 
     def _prepare(self, series: pd.Series) -> tuple[Design, Ridge]:
-        given = Given(self.differences, self.sets, self.order, self.penalty, self.margin, self._closed_form)
+        given = Given(self.differences, self.sets, self.order, self.penalty, self.margin, self.closed_form)
         design = choose(series.to_numpy(), self.season or find_season(series), given)
         return design, Ridge(design, design.signal(series.to_numpy()), max(design.lags))
 

@@ -1,0 +1,76 @@
+"""A forecast with its backtest, as files and for the terminal."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from rich import box
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from optibench.core.errors import InputError
+from optibench.fcm.forecast_backtest import MAP, SCORES, Backtest
+from optibench.fcm.forecast_plot import plot_forecast
+from optibench.fcm.forecaster import Forecaster
+from optibench.reports.folder import write_files
+from optibench.reports.wording import count, number, printable
+
+FILES = ("forecast.csv", "backtest.csv", "scores.csv", "forecast.svg")
+_ROWS_SHOWN = 24
+
+
+def refuse_overwriting(out: Path, names: Iterable[str], kind: str, source: Path | None) -> None:
+    """Results replace earlier results of their `kind`, but neither the input nor files of the user's own."""
+    for path in (out / name for name in names if (out / name).exists()):
+        if source and source.exists() and path.samefile(source):
+            raise InputError(f"The results in {out} would overwrite {source}, which is the input. Use another --out.")
+        if not (out / f".optibench-{kind}.json").exists():
+            raise InputError(f"{path} is not as optibench wrote it. Move it, or use another --out.")
+
+
+def write_forecast(out: Path, model: Forecaster, forecast: pd.Series, test: Backtest, title: str) -> None:
+    contents = (
+        forecast.rename_axis("period").reset_index(),
+        test.forecasts.reset_index(),
+        test.scores.reset_index(),
+        plot_forecast(model.series_, test.forecasts[MAP], forecast, title).svg(),
+    )
+    write_files(out, "forecast", zip(FILES, contents, strict=True))
+
+
+def forecast_view(model: Forecaster, forecast: pd.Series, test: Backtest, title: str) -> Iterator[RenderableType]:
+    series, tested = model.series_, test.forecasts.index
+    yield Text(printable(f"{title}: {count(len(series), 'value')}, {series.index[0]} to {series.index[-1]}"), "bold")
+    yield model.describe() + "\n"
+
+    table, digits = _table("period", "forecast"), telling_digits(series.to_numpy())
+    for period, value in forecast.iloc[:_ROWS_SHOWN].items():
+        table.add_row(str(period), f"{value:.{digits}g}" if abs(value) >= 1e5 else number(value, digits))
+    yield table
+    yield f"... and {len(forecast) - _ROWS_SHOWN:,} more in forecast.csv\n" if len(forecast) > _ROWS_SHOWN else ""
+
+    yield Text(f"Backtest: {tested[0]} to {tested[-1]}, each forecast one step ahead from earlier values only", "bold")
+    table = _table("model", *SCORES.values())
+    for name, (rmse, mae, *shares) in test.scores.sort_values("rmse", kind="stable").iterrows():
+        cells = ["-" if np.isnan(share) else f"{share:.3f}" if share > -100 else number(share) for share in shares]
+        table.add_row(name, number(rmse, 4), number(mae, 4), *cells, style="bold" if name == MAP else "")
+    yield table
+    yield Text("R²: squared correlation. NSE: Nash-Sutcliffe efficiency; 1 is perfect, 0 as good as the mean.", "dim")
+    for name, reason in test.skipped.items():
+        yield f"{name} is left out: it {reason}."
+    yield "\n" + test.verdict()
+
+
+def telling_digits(values: np.ndarray) -> int:
+    """Significant digits that show a typical change to about three."""
+    change = abs(np.diff(values)).mean()
+    return int(np.clip(3 + np.log10(abs(values).max() / change), 4, 15)) if change else 6
+
+
+def _table(first: str, *others: str) -> Table:
+    table = Table(first, box=box.HORIZONTALS, show_edge=False, pad_edge=False)
+    for name in others:
+        table.add_column(name, justify="right")
+    return table
