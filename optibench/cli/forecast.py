@@ -71,7 +71,9 @@ def forecast(
     )
     whole("--horizon", horizon, 1, MAX_HORIZON)
     forecast_report.refuse_overwriting(out, forecast_report.FILES, "forecast", file)
-    series = read_series(file or EXAMPLE, column, ReadOptions(separator, decimal, date_order, encoding, sheet, header_row))
+    series = read_series(
+        file or EXAMPLE, column, ReadOptions(separator, decimal, date_order, encoding, sheet, header_row)
+    )
     title = f"{series.name} in {file.name}" if file else f"Bundled example, {EXAMPLE_NAME} (%)"
     if file is None:
         console.note("No file was given, so this is the bundled example.")

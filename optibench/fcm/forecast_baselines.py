@@ -13,7 +13,13 @@ from optibench.fcm.forecast_selection import WINDOW, longest_order
 from optibench.problems.fuzzy_series import lagged
 
 Baseline = Callable[[np.ndarray, int], np.ndarray]
-LAST_VALUE, TREND, AUTOREGRESSION, GREY, NETWORK = "last value", "linear trend", "autoregression", "GM(1,1)", "BP network"
+LAST_VALUE, TREND, AUTOREGRESSION, GREY, NETWORK = (
+    "last value",
+    "linear trend",
+    "autoregression",
+    "GM(1,1)",
+    "BP network",
+)
 
 
 class NotApplicable(Exception):
@@ -81,7 +87,9 @@ def network(values: np.ndarray, split: int, order: int, seed: int) -> np.ndarray
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPRegressor
     except ImportError:
-        raise NotApplicable("needs scikit-learn: install optibench's extra `neural`, or pip install scikit-learn") from None
+        raise NotApplicable(
+            "needs scikit-learn: install optibench's extra `neural`, or pip install scikit-learn"
+        ) from None
     z, restore = _standardised(values, split)
     order = max(1, min(order, split // 4))
     inputs, rows = lagged(z, range(1, order + 1)), slice(max(0, split - order - WINDOW), split - order)

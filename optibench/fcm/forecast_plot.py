@@ -73,7 +73,9 @@ def _ticks(periods: pd.Index, start: int, least: int) -> np.ndarray:
         return np.arange(start, len(periods), least)
     steps = [1, *([3, 6] if unit == "M" else []), *(per_year * k * 10**power for power in range(6) for k in (1, 2, 5))]
     step = next(step for step in steps if step >= least)
-    return start + np.flatnonzero((numbers[start:] + 1970 * per_year) % step == 0 if unit else numbers[start:] % step == 0)
+    return start + np.flatnonzero(
+        (numbers[start:] + 1970 * per_year) % step == 0 if unit else numbers[start:] % step == 0
+    )
 
 
 def _extremes(values: np.ndarray) -> np.ndarray:

@@ -22,7 +22,9 @@ _HALVINGS = 2  # of an error's weight, from the latest period back to the first
 # The costs of an effective parameter, of drift, of a nonlinear map, and of all but dropping the penalty.
 _PARAMETER, _DRIFT, _NONLINEAR, _UNPENALISED = 2.0, 4.0, 10.0, 4.0
 # Levels flatter a wandering series in hindsight and cannot follow a trend, so their cost grows with a line's R².
-_LEVELS, _TRENDING_LEVELS = 6.0, 20.0
+_LEVELS, _TRENDING_LEVELS, _TRENDING = 6.0, 20.0, 0.3
+# A few outliers can pass for a nonlinear law, so however long the series, one must also cut the error by this share.
+_NONLINEAR_GAIN = 0.1
 # Doing worse than the last value of late, in the latest eighth of the series, counts this many times more.
 _LAGGING, _RECENT = 3.0, 8
 #: Periods in a year, a week or a day.
@@ -81,21 +83,25 @@ def choose(values: np.ndarray, season: int, given: Given) -> Design:
 
     recency = 0.5 ** (_HALVINGS * np.arange(length - start)[::-1] / length)
     recency /= recency.sum()
+    evidence = 1 / (recency @ recency)  # the effective number of periods
     spread = np.ptp(values) or 1.0
     trend = np.corrcoef((values - values[0]) / spread, np.arange(length))[0, 1] ** 2 if np.ptp(values) else 0.0
     recent = max(LEAST_ROWS, length // _RECENT)
     unchanged = np.mean(np.square(np.diff(values[-recent - 1 :]) / spread)) + 1e-12
     scored = []
     for ladder in _ladders(length, start, season, given):
+        if ladder.sets > 2 and not ladder.differences and trend > _TRENDING and not given.sets:
+            continue  # such a map knows nothing of the levels to come
         ridge = Ridge(ladder, ladder.signal(values), start - sum(ladder.differences))
-        cost = _NONLINEAR * (ladder.sets > 2) + (0 if ladder.differences else _LEVELS + _TRENDING_LEVELS * trend)
+        cost = 0.0 if ladder.differences else _LEVELS + _TRENDING_LEVELS * trend
+        cost += (_NONLINEAR + _NONLINEAR_GAIN * evidence) * (ladder.sets > 2)
         penalties = _PENALTIES if given.penalty is None else (given.penalty,)
         anchors = (0.0, _ANCHOR) if ladder.differences and given.anchored and ladder.sets == 2 else (0.0,)
         for penalty, anchor in itertools.product(penalties, anchors):
             errors, parameters = ridge.left_out(penalty, anchor)
             # Errors under a millionth of the range are rounding, so among exact fits the costs decide.
             squares = np.square(errors / spread) + 1e-12
-            scores = np.log(squares @ recency) / (recency @ recency)
+            scores = evidence * np.log(squares @ recency)
             scores += _LAGGING * recent * np.maximum(0, np.log(squares[:, -recent:].mean(axis=1) / unchanged))
             scores += _PARAMETER * parameters + cost + _UNPENALISED * (penalty < _PENALTIES[1])
             scores += _DRIFT * (bool(ladder.differences) and not anchor)

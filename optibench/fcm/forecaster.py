@@ -122,7 +122,9 @@ class Forecaster:
         memory = f"of order {len(lags)}" if in_a_row else f"with the lag{'s' * (len(lags) > 1)} "
         memory += "" if in_a_row else listing([str(lag) for lag in lags], 12)
         kind = "ReLU" if self.transfer == "relu" else "sigmoid"
-        return f"A {kind} map {memory} on {design.sets} fuzzy sets of the {sees}{', without drift' * bool(design.anchor)}."
+        return (
+            f"A {kind} map {memory} on {design.sets} fuzzy sets of the {sees}{', without drift' * bool(design.anchor)}."
+        )
 
     @property
     def closed_form(self) -> bool:

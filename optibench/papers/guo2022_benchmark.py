@@ -60,7 +60,9 @@ def claims(studies: dict[str, Comparison]) -> list[Claim]:
             "h = 1 throughout, except against PSO on Sphere",
             by_run(paper, "error"),
         ),
-        _tested("QBBICA converges faster (Fig. 3)", "faster than every rival", _areas(paper), "mean log error over a run"),
+        _tested(
+            "QBBICA converges faster (Fig. 3)", "faster than every rival", _areas(paper), "mean log error over a run"
+        ),
         _tested("QBBICA's lead remains at equal evaluations", "not examined", by_run(studies["equal"], "error")),
         _tested(
             "QBBICA has the stronger global search: its lead remains when the optima leave the centre",
@@ -88,7 +90,9 @@ def _tested(claim: str, paper: str, values: np.ndarray, of: str = "final error")
     # One test in twenty errs, so a lead need not show in quite all of them.
     verdict = HOLDS if better >= 0.9 * signs.size else BORDERLINE if better >= 0.75 * signs.size else DOES_NOT_HOLD
     reason = f"Rank-sum tests of the {of}, one for each function and rival; it holds if QBBICA wins nine in ten."
-    return Claim(claim, paper, f"better in {better}, tied in {tied} and worse in {worse} of {signs.size}", verdict, reason)
+    return Claim(
+        claim, paper, f"better in {better}, tied in {tied} and worse in {worse} of {signs.size}", verdict, reason
+    )
 
 
 def sections(studies: dict[str, Comparison], setting: Setting) -> list[Section]:
@@ -101,10 +105,14 @@ def sections(studies: dict[str, Comparison], setting: Setting) -> list[Section]:
 def _exhibits(key: str, study: Comparison, setting: Setting) -> list[Item]:
     errors, names = by_run(study, "error"), ["function", *ALGORITHMS]
     statistics = {"best": np.min, "worst": np.max, "mean": np.mean}
-    figures = np.stack([statistic(errors, axis=-1) for statistic in statistics.values()], 1).reshape(-1, len(ALGORITHMS))
+    figures = np.stack([statistic(errors, axis=-1) for statistic in statistics.values()], 1).reshape(
+        -1, len(ALGORITHMS)
+    )
     signs, milliseconds = outcomes(errors), 1e3 * by_run(study, "seconds").mean(axis=-1)
     evaluations = [f"{each:,.0f}" for each in by_run(study, "evaluations").mean(axis=(0, 2))]
-    curves = line_panels(courses(study, setting, PRECISION), "iterations", "error") if key == "paper" else convergence(study)
+    curves = (
+        line_panels(courses(study, setting, PRECISION), "iterations", "error") if key == "paper" else convergence(study)
+    )
     about = f"{PROTOCOLS[key]}; {setting.runs} runs."
     return [
         grid(
@@ -132,5 +140,9 @@ def _exhibits(key: str, study: Comparison, setting: Setting) -> list[Item]:
             f"Table 4. Mean milliseconds a run, of our implementations on this machine. {about}",
             f"{key}-times",
         ),
-        Figure(curves, f"Fig. 3. The median error so far; errors under {PRECISION:g} are drawn at it. {about}", f"{key}-convergence"),
+        Figure(
+            curves,
+            f"Fig. 3. The median error so far; errors under {PRECISION:g} are drawn at it. {about}",
+            f"{key}-convergence",
+        ),
     ]

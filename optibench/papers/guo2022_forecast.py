@@ -72,7 +72,10 @@ def run(compare: Callable[..., Any], setting: Setting, series: pd.Series, split:
     algorithms, ample = setting.by_iterations(POPULATION)
     study = compare(algorithms, problems, budget=ample)
     forecasts = [
-        [[replace(model).fit(past, weights).one_step(series) for weights in study.points(by, name)] for by in ALGORITHMS]
+        [
+            [replace(model).fit(past, weights).one_step(series) for weights in study.points(by, name)]
+            for by in ALGORITHMS
+        ]
         for name, model in MAPS.items()
     ]
     others, skipped = {DEFAULT: Forecaster().fit(past).one_step(series)}, {}
@@ -106,7 +109,11 @@ def section(trial: Trial, setting: Setting, source: str) -> Section:
         f"Forecasts, {trial.name} split: {source}",
         [
             *tables,
-            Figure(_curves(trial, maps), f"Fig. 4. One-step forecasts of each algorithm's best map. {about}", f"{tag}-forecasts"),
+            Figure(
+                _curves(trial, maps),
+                f"Fig. 4. One-step forecasts of each algorithm's best map. {about}",
+                f"{tag}-forecasts",
+            ),
             Figure(
                 box_panels(times, styles(ALGORITHMS), "milliseconds a run"),
                 f"Fig. 5. Training times of our implementations on this machine. {about}",
@@ -117,8 +124,12 @@ def section(trial: Trial, setting: Setting, source: str) -> Section:
                 f"Fig. 6. The median loss so far. {about}",
                 f"{tag}-convergence",
             ),
-            _forecasts_table(trial, rivals, f"Tables 5 and 10. The series, and each model's forecasts. {about}", f"{tag}-models"),
-            _scores_table(trial, rivals, f"Table 11. The ReLU map beside other models. {about}", f"{tag}-models-scores"),
+            _forecasts_table(
+                trial, rivals, f"Tables 5 and 10. The series, and each model's forecasts. {about}", f"{tag}-models"
+            ),
+            _scores_table(
+                trial, rivals, f"Table 11. The ReLU map beside other models. {about}", f"{tag}-models-scores"
+            ),
             *(f"{name} is left out: it {reason}." for name, reason in trial.skipped.items()),
         ],
     )

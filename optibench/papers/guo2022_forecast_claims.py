@@ -7,7 +7,9 @@ judged by the share of resamples in which it is true of the best ones.
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
+from optibench.fcm.forecast_backtest import SCORES
 from optibench.fcm.forecast_baselines import LAST_VALUE
 from optibench.papers.guo2022_forecast import DEFAULT, MAPS, PAPERS_BASELINES, Trial
 from optibench.papers.guo2022_setting import ALGORITHMS, RIVALS, by_run, outcomes
@@ -27,10 +29,10 @@ def claims(trials: Sequence[Trial], source: str, seed: int) -> list[Claim]:
     def claim(statement: str, paper: str, findings: list[Finding], method: str) -> Claim:
         measured = "; ".join(f"{trial.name} split: {text}" for trial, (text, _) in zip(trials, findings, strict=True))
         support = [share for _, share in findings]
-        verdict = HOLDS if min(support) >= 0.9 else DOES_NOT_HOLD if min(support) <= 0.1 else BORDERLINE
+        verdict = HOLDS if min(support) >= 0.9 else DOES_NOT_HOLD if max(support) <= 0.1 else BORDERLINE
         return Claim(statement, paper, measured, verdict, f"On {source}. {method}")
 
-    shares = "Percentages are of resamples of the runs; it holds at 90% under both splits, and fails at 10% under either."
+    shares = "Percentages are of resamples of the runs; a verdict needs 90%, or 10%, under both splits."
     milliseconds = 1e3 * np.mean([by_run(trial.study, "seconds")[0].mean(axis=-1) for trial in trials], axis=0)
     return [
         Claim(
@@ -63,10 +65,16 @@ def claims(trials: Sequence[Trial], source: str, seed: int) -> list[Claim]:
             if kind
         ),
         claim(
-            "QBBICA's map beats the BP network, linear regression and GM(1,1) on all four scores (Table 11)",
+            "QBBICA's map is more accurate than the BP network, linear regression and GM(1,1) (Table 10)",
+            "more accurate",
+            [_accuracy(*each) for each in resampled],
+            f"By test RMSE and MAE. {shares}",
+        ),
+        claim(
+            "It beats those three on all four scores (Table 11)",
             "better on all four",
-            [_baselines(*each) for each in resampled],
-            shares,
+            [_all_scores(*each) for each in resampled],
+            f"R², a squared correlation, says little on so few test periods. {shares}",
         ),
         claim(
             "QBBICA's map forecasts better than repeating the last value",
@@ -102,7 +110,9 @@ def _rmse(trial: Trial) -> np.ndarray:
 def _training(trial: Trial) -> Finding:
     signs = outcomes(trial.losses)[0]
     groups = {"better than": 1, "tied with": 0, "worse than": -1}
-    named = {words: [name for name, own in zip(RIVALS, signs, strict=True) if own == sign] for words, sign in groups.items()}
+    named = {
+        words: [name for name, own in zip(RIVALS, signs, strict=True) if own == sign] for words, sign in groups.items()
+    }
     text = ", ".join(f"{words} {listing(names)}" for words, names in named.items() if names)
     return text, (signs.min() + 1) / 2
 
@@ -118,14 +128,27 @@ def _transfers(trial: Trial, scores: np.ndarray, kind: int) -> Finding:
     return f"{number(rmse[0])} against {number(rmse[kind])} (lower in {share:.0%})", share
 
 
-def _baselines(trial: Trial, scores: np.ndarray) -> Finding:
-    names = [name for name in PAPERS_BASELINES if name not in trial.skipped]
-    theirs = trial.scores(trial.baselines[names])
-    share = np.mean((scores[:, 0, 0] < np.fmin.reduce(theirs.to_numpy() * _SENSES)).all(axis=-1))
-    figures = ", ".join(f"{name} {number(rmse)}" for name, rmse in theirs["rmse"].items())
+def _wins(trial: Trial, scores: np.ndarray) -> tuple[pd.Series, np.ndarray, str]:
+    """The baselines' RMSE, [resample, score] where QBBICA's ReLU map beats them all, and a note on absent ones."""
+    theirs = trial.scores(trial.baselines[[name for name in PAPERS_BASELINES if name not in trial.skipped]])
     absent = "".join(f", {name} left out" for name in trial.skipped)
-    text = f"test RMSE {number(_rmse(trial)[0, 0])} against {figures}{absent} (best on all four in {share:.0%})"
+    return theirs["rmse"], scores[:, 0, 0] < np.fmin.reduce(theirs.to_numpy() * _SENSES), absent
+
+
+def _accuracy(trial: Trial, scores: np.ndarray) -> Finding:
+    rmse, wins, absent = _wins(trial, scores)
+    share, figures = wins[:, :2].all(axis=1).mean(), ", ".join(f"{name} {number(each)}" for name, each in rmse.items())
+    text = f"test RMSE {number(_rmse(trial)[0, 0])} against {figures}{absent} (best in {share:.0%})"
     return text, min(share, 0.5) if absent else share
+
+
+def _all_scores(trial: Trial, scores: np.ndarray) -> Finding:
+    _, wins, absent = _wins(trial, scores)
+    text = "best " + ", ".join(
+        f"{name} in {each:.0%}" for name, each in zip(SCORES.values(), wins.mean(0), strict=True)
+    )
+    share = wins.all(axis=1).mean()
+    return text + absent, min(share, 0.5) if absent else share
 
 
 def _last_value(trial: Trial, scores: np.ndarray) -> Finding:
