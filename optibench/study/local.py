@@ -1,7 +1,6 @@
 """Runs on this machine: compiled ones in threads, and plain Python in processes or in the caller's thread."""
 
 import concurrent.futures
-import contextlib
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -73,20 +72,17 @@ def run_parallel(backlog: Backlog, stop: np.ndarray, jobs: int, parcel: bytes | 
             if worker and (plain := [job for job in batch if not job[0].compiled]):
                 worker.run(plain, backlog)
 
-    threads: list[Future[Any]] = []
-    with contextlib.ExitStack() as workers:
-        try:
-            for _ in range(jobs):
-                worker = None
-                if parcel:
-                    from optibench.study import processes
+    workers: list[Worker | None] = [None] * jobs
+    if parcel:
+        from optibench.study import processes
 
-                    worker = workers.enter_context(contextlib.closing(processes.Worker(parcel, stop)))
-                threads.append(background(drive, worker))
-            _await(threads, stop)
-        except BaseException:
-            stop[0] = 1
-            raise
-        finally:
-            workers.close()
-            concurrent.futures.wait(threads, _GRACE)
+        workers = [processes.Worker(parcel, stop) for _ in range(jobs)]
+    threads = [background(drive, worker) for worker in workers]
+    try:
+        _await(threads, stop)
+    except BaseException:
+        stop[0] = 1
+        raise
+    finally:
+        concurrent.futures.wait([background(worker.close) for worker in workers if worker])  # all at once
+        concurrent.futures.wait(threads, _GRACE)

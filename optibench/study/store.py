@@ -108,11 +108,10 @@ class Store:
         self._pragma("secure_delete = OFF")  # or freeing the space would need as much again
         self._pragma("journal_mode = PERSIST")
         try:
-            with self._writing():
-                self._db.execute("DELETE FROM reserve")
-                self._db.execute("INSERT INTO reserve VALUES (zeroblob(?))", [size])
-            with self._writing():  # rewriting it gives the journal, which persists, the same room
-                self._db.execute("UPDATE reserve SET space = zeroblob(?)", [size + 1])
+            for _ in range(2):  # the second pass overwrites, which gives the lasting journal as much room
+                with self._writing():
+                    self._db.execute("DELETE FROM reserve")
+                    self._db.execute("INSERT INTO reserve VALUES (zeroblob(?))", [size])
             yield
         finally:
             with contextlib.suppress(RunError, sqlite3.DatabaseError):

@@ -107,6 +107,13 @@ def test_a_second_command_on_one_folder_is_refused(compare, tmp_path):
     assert compare().computed == 3
 
 
+def test_room_is_reserved_in_the_file_and_in_its_journal(tmp_path):
+    with Store(tmp_path).reserving(10**6):
+        sizes = [path.stat().st_size for path in tmp_path.iterdir()]
+    assert sizes == pytest.approx([10**6] * 2, rel=0.05)
+    assert [path.name for path in tmp_path.iterdir()] == ["runs.sqlite"]
+
+
 def test_a_full_disk_loses_no_finished_run(compare, tmp_path, monkeypatch):
     finished, add = set(), Store.add
 
