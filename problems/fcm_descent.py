@@ -1,4 +1,8 @@
-"""Gauss-Newton descent on one node's incoming weights, under a penalty and within limits."""
+"""Newton-like descent on one node's incoming weights, under a penalty and within limits.
+
+Its matrix starts as the inputs' Gram matrix, which all nodes share, and follows the descent by BFGS updates.
+The node's own Gauss-Newton matrix costs rows × weights², so it is built only when slow steps have cost as much.
+"""
 
 import math
 from typing import NamedTuple
@@ -12,8 +16,8 @@ from optibench.problems.fcm_model import LN2, MAE, MSE, curve, slope
 from optibench.problems.fcm_quadratic import Quadratic, add_products, add_row, minimise
 
 CHUNK = 64  # rows that join the Gram matrix together
-_STALE = 0.3  # a row's share of the Gram matrix is renewed once it is wrong by this much
-_ITERATIONS = 200
+_SLOW = 0.15  # a step that promises more than this share of the last one's promise
+_ITERATIONS, _ROUNDING = 200, 1e-30
 
 
 class Goal(NamedTuple):
@@ -36,7 +40,6 @@ class Node(NamedTuple):
     weights: np.ndarray
     misses: np.ndarray
     gram: np.ndarray
-    shares: np.ndarray  # each row's curvature, as `gram` holds it
 
 
 class Scratch(NamedTuple):
@@ -45,6 +48,10 @@ class Scratch(NamedTuple):
     rows: np.ndarray
     scaled: np.ndarray
     trial: np.ndarray
+    gradient: np.ndarray
+    turn: np.ndarray  # the gradient's change over the last step
+    stride: np.ndarray  # that step
+    common: np.ndarray  # the inputs' Gram matrix, or NaN until it is built
 
 
 @step
@@ -108,70 +115,120 @@ def _linearise_at_targets(node: Node, goal: Goal, work: Scratch) -> None:
 
 
 @step
-def _approximate(node: Node, work: Scratch, gradient: np.ndarray, negligible: float) -> float:
-    """Set the loss's gradient, and renew the rows whose curvature has changed. Gives the Gram matrix's trace."""
-    gram, size, rows, count, renewed = node.gram, len(node.gram), len(node.used), 0, False
+def _differentiate(node: Node, work: Scratch, negligible: float) -> tuple[float, int]:
+    """Set the loss's gradient and its turn. Gives the rows' total curvature, and how many have any."""
+    size, total, curved = len(node.weights), 0.0, 0
     for j in range(size):
-        gradient[j] = 0.0
-    for i in range(rows):
-        row, change = node.inputs[i], work.curvatures[i] - node.shares[i]
-        add_row(gradient, work.pulls[i], row, 0, size)
-        if abs(change) > _STALE * min(node.shares[i], work.curvatures[i]) + negligible:
-            node.shares[i] = work.curvatures[i]
-            for j in range(0, size, 4):
-                four = span(j, j + 4)
-                work.rows[count, four], work.scaled[count, four] = row[four], change * row[four]
-            count += 1
-        if count == CHUNK or (count and i == rows - 1):
-            for j in range(0, size, 4):
-                add_products(gram, j, size, 1.0, work.scaled, work.rows, count)
-            count, renewed = 0, True
-    trace = 0.0
-    for j in range(size):
-        trace += gram[j, j]
-        for k in range(j if renewed else 0):
-            gram[j, k] = gram[k, j]
-    return trace
+        work.turn[j], work.gradient[j] = -work.gradient[j], 0.0
+    for i in range(0, len(node.used), 4):
+        a, b, c, d = work.pulls[i], work.pulls[i + 1], work.pulls[i + 2], work.pulls[i + 3]
+        for j in range(0, size, 4):
+            four = span(j, j + 4)
+            upper = a * node.inputs[i, four] + b * node.inputs[i + 1, four]
+            work.gradient[four] += upper + (c * node.inputs[i + 2, four] + d * node.inputs[i + 3, four])
+    add_row(work.turn, 1.0, work.gradient, 0, size)
+    for curvature in work.curvatures:
+        total, curved = total + curvature, curved + (curvature > negligible)
+    return total, curved
 
 
 @step
-def _descend(node: Node, goal: Goal, work: Scratch, q: Quadratic, fresh: bool) -> None:
-    weights, size, rows = node.weights, len(node.weights), len(node.used)
-    value, damping = _measure(node, goal, work, weights), 1e-13
-    for _ in range(_ITERATIONS):
-        if fresh:
-            _linearise_at_targets(node, goal, work)
-        negligible = 0.0 if fresh or goal.loss != MSE else 0.1 * value / (rows * rows)
-        trace = _approximate(node, work, q.slope, negligible)
+def _build(inputs: np.ndarray, work: Scratch, negligible: float, gram: np.ndarray) -> None:
+    """Σ curvature · row rowᵀ, over the rows whose curvature is not negligible."""
+    size, count = len(gram), 0
+    for j in range(size):
+        for k in range(size):
+            gram[j, k] = 0.0
+    for i in range(len(inputs)):
+        if work.curvatures[i] > negligible:
+            for j in range(0, size, 4):
+                four = span(j, j + 4)
+                work.rows[count, four] = inputs[i, four]
+                work.scaled[count, four] = work.curvatures[i] * inputs[i, four]
+            count += 1
+        if count == CHUNK or i == len(inputs) - 1:
+            for j in range(0, size, 4):
+                add_products(gram, j, size, 1.0, work.scaled, work.rows, count)
+            count = 0
+    for j in range(size):
+        for k in range(j):
+            gram[j, k] = gram[k, j]
+
+
+@step
+def _update(gram: np.ndarray, work: Scratch, scale: float) -> None:
+    """Scale the matrix, then make it agree with the last step: BFGS, with Powell's damping."""
+    size, expected, along, seen = len(gram), work.trial, 0.0, 0.0
+    for j in range(size):
+        expected[j] = 0.0
+    for j in range(size):
+        add_row(expected, scale * work.stride[j], gram[j], 0, size)
+    for j in range(size):
+        along, seen = along + work.stride[j] * expected[j], seen + work.stride[j] * work.turn[j]
+    if along > 0.0:
+        if seen < 0.2 * along:
+            share, seen = 0.8 * along / (along - seen), 0.2 * along
+            for j in range(size):
+                work.turn[j] = share * work.turn[j] + (1.0 - share) * expected[j]
         for j in range(size):
-            q.point[j] = weights[j]
-            q.slope[j] += 2.0 * goal.ridge * weights[j]
-        promised = minimise(q, node.gram, 2.0 * goal.ridge + damping * max(trace, 0.0) / size + 1e-100, goal.lasso)
+            more, less = work.turn[j] / seen, expected[j] / along
+            for k in range(0, size, 4):
+                four = span(k, k + 4)
+                gram[j, four] = scale * gram[j, four] + (more * work.turn[four] - less * expected[four])
+
+
+@step
+def _descend(node: Node, goal: Goal, work: Scratch, q: Quadratic, fresh: bool, kept: bool) -> None:
+    weights, gram, size, rows = node.weights, node.gram, len(node.weights), len(node.used)
+    value, damping = _measure(node, goal, work, weights), 1e-13
+    inverted = fresh and (goal.rectified or goal.ridge + goal.lasso == 0.0)
+    spent, promised, mass, slow, rebuild = 0.0, math.inf, 0.0, False, inverted or not (fresh or kept)
+    for iteration in range(_ITERATIONS):
+        if inverted:
+            _linearise_at_targets(node, goal, work)
+        negligible = 0.0 if inverted or goal.loss != MSE else 0.1 * value / (rows * rows)
+        before, (mass, curved) = mass, _differentiate(node, work, negligible)
+        spent += size / 2 + 8 * rows / size  # a step's cost, in rows of the matrix
+        if exact := rebuild or spent > (curved if slow else 2 * curved):
+            _build(node.inputs, work, negligible, gram)
+            spent = 0.0
+        elif iteration:
+            _update(gram, work, mass / before if before else 1.0)
+        elif fresh:
+            for j in range(size):
+                for k in range(size):
+                    gram[j, k] = mass / rows * work.common[j, k]
+        trace = 0.0
+        for j in range(size):
+            q.point[j], q.slope[j] = weights[j], work.gradient[j] + 2.0 * goal.ridge * weights[j]
+            trace += max(gram[j, j], 0.0)
+        earlier, promised = promised, minimise(q, gram, 2.0 * goal.ridge + damping * trace / size + 1e-100, goal.lasso)
         length, lower = 1.0, value
         for _ in range(12):
             for j in range(size):
+                work.stride[j] = length * (q.point[j] - weights[j])
                 work.trial[j] = q.point[j] + (1.0 - length) * (weights[j] - q.point[j])
             lower = _measure(node, goal, work, work.trial)
-            if value - lower >= (0.0 if fresh else 0.1 * length * promised):
+            if value - lower >= (0.0 if inverted else 0.1 * length * promised) or promised < _ROUNDING * rows:
                 break
             length *= 0.4
-        gain, moved = value - lower, 0.0
-        if gain > 0.0:
-            for j in range(size):
-                moved = max(moved, abs(weights[j] - work.trial[j]))
-                weights[j] = work.trial[j]
-            value = lower
-        else:
+        stuck = not lower < value
+        if stuck:
             _measure(node, goal, work, weights)
-        if not fresh:
-            if promised <= goal.tolerance * value or (length == 1.0 and moved < 1e-10) or damping > 1e3:
+        else:
+            value = lower
+            for j in range(size):
+                weights[j] = work.trial[j]
+        if not inverted:
+            if promised <= goal.tolerance * value + _ROUNDING * rows or damping > 1e3:
                 break
-            damping = max(0.1 * damping, 1e-13) if length == 1.0 else damping * (10.0 if length > 0.1 else 1e3)
-        fresh = False
+            if exact:
+                damping = max(0.1 * damping, 1e-13) if length == 1.0 else damping * (10.0 if length > 0.1 else 1e3)
+        inverted, slow, rebuild = False, promised > _SLOW * earlier, stuck or inverted
 
 
 class Batch(NamedTuple):
-    """Several fits to the same inputs, each with a row of every other array. One Gram matrix may serve all."""
+    """Several fits to the same inputs, each with a row of the other arrays."""
 
     inputs: np.ndarray
     targets: np.ndarray
@@ -179,23 +236,18 @@ class Batch(NamedTuple):
     limits: np.ndarray
     weights: np.ndarray
     misses: np.ndarray
-    grams: np.ndarray
-    shares: np.ndarray
 
 
 @kernel
-def descend(batch: Batch, start: int, stop: int, goal: Goal, work: Scratch, q: Quadratic, fresh: bool) -> None:
-    """Run these fits of the batch: from where they are, or, if `fresh`, from zero weights."""
-    for k in range(start, stop):
-        slot = k % len(batch.grams)
-        gram, shares = batch.grams[slot], batch.shares[slot]
-        if fresh or len(batch.grams) < len(batch.weights):
-            for i in range(len(shares)):
-                shares[i] = 0.0
-            for i in range(len(gram)):
-                for j in range(len(gram)):
-                    gram[i, j] = 0.0
-        for j in range(len(gram)):
-            q.limits[j] = batch.limits[k, j]
-        node = Node(batch.inputs, batch.targets[k], batch.used[k], batch.weights[k], batch.misses[k], gram, shares)
-        _descend(node, goal, work, q, fresh)
+def descend(batch: Batch, fits: np.ndarray, grams: np.ndarray, goal: Goal, work: Scratch, q: Quadratic) -> None:
+    """Run these `fits` of the batch from where they are. `grams` has a matrix for each, or one to work in."""
+    if math.isnan(work.common[0, 0]):
+        for i in range(len(work.curvatures)):
+            work.curvatures[i] = 1.0
+        _build(batch.inputs, work, 0.0, work.common)
+    for k in fits:
+        weights, fresh = batch.weights[k], True
+        for j in range(len(weights)):
+            q.limits[j], fresh = batch.limits[k, j], fresh and weights[j] == 0.0
+        node = Node(batch.inputs, batch.targets[k], batch.used[k], weights, batch.misses[k], grams[k % len(grams)])
+        _descend(node, goal, work, q, fresh, len(grams) > 1)

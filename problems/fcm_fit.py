@@ -1,6 +1,9 @@
 """The regularised fit: bounded weights, node by node, with a penalty chosen by cross-validation."""
 
 import math
+import os
+import queue
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -42,6 +45,14 @@ def _padded(table: np.ndarray, height: int, width: int) -> np.ndarray:
     return padded
 
 
+def _workspace(height: int, size: int) -> tuple[np.ndarray, Scratch, Quadratic]:
+    """What one thread works in."""
+    work = Scratch(*_zeros(2, height), *_zeros(2, CHUNK, size), *_zeros(4, size), np.full((size, size), np.nan))
+    point, slope, limits, move, spare = _zeros(5, size)
+    quadratic = Quadratic(point, slope, limits, np.zeros(size, np.uint64), _zeros(size + 1, size), move, spare)
+    return _zeros(1, size, size), work, quadratic
+
+
 class _Fitter:
     def __init__(
         self, inputs: np.ndarray, targets: np.ndarray, transfer: Transfer, steepness: float, limits: np.ndarray
@@ -51,40 +62,46 @@ class _Fitter:
         self.rows, self.causes = inputs.shape
         height, size = self.rows + -self.rows % 4, self.causes + -self.causes % TILE
         self.inputs = _padded(gain * inputs, height, size)
-        self.work = Scratch(_zeros(height), _zeros(height), _zeros(CHUNK, size), _zeros(CHUNK, size), _zeros(size))
-        point, slope, bounds, move, spare = _zeros(5, size)
-        self.quadratic = Quadratic(point, slope, bounds, np.zeros(size, np.uint64), _zeros(size + 1, size), move, spare)
+        self.spaces: queue.SimpleQueue[tuple[np.ndarray, Scratch, Quadratic]] = queue.SimpleQueue()
         self.affordable = max(1, int(_WORK / ((height + size) * size**2)))
         # The typical change of a response with one weight, which sets the scale of useful strengths.
         self.reach = steepness * (0.25 if transfer == "sigmoid" else 1.0) * math.sqrt(np.mean(inputs**2))
 
-    def batch(self, effects: np.ndarray, used: np.ndarray, grams: int) -> Batch:
+    def batch(self, effects: np.ndarray, used: np.ndarray) -> Batch:
         (height, size), count = self.inputs.shape, len(effects)
+        targets, limits = _padded(self.targets.T[effects], count, height), _padded(self.limits.T[effects], count, size)
         return Batch(
-            self.inputs,
-            _padded(self.targets.T[effects], count, height),
-            _padded(used, count, height),
-            _padded(self.limits.T[effects], count, size),
-            _zeros(count, size),
-            _zeros(count, height),
-            _zeros(grams, size, size),
-            _zeros(grams, height),
+            self.inputs, targets, _padded(used, count, height), limits, _zeros(count, size), _zeros(count, height)
         )
 
-    def run(
-        self, batch: Batch, loss: Loss, softness: float, penalty: Penalty, strength: float, tolerance: float
-    ) -> None:
+    def goal(self, loss: Loss, softness: float, penalty: Penalty, strength: float, tolerance: float) -> Goal:
         total = strength * self.rows / self.unit ** (2 if loss == "mse" else 1)
         ridge, lasso = total * (penalty == "ridge"), total * (penalty == "l1")
-        goal = Goal(self.rectified, LOSSES.index(loss), softness, ridge, lasso, tolerance)
-        count, fresh = len(batch.weights), not batch.weights.any()
-        for start in range(0, count, self.affordable):  # between calls, Python hears Ctrl-C
-            descend(batch, start, min(start + self.affordable, count), goal, self.work, self.quadratic, fresh)
+        return Goal(self.rectified, LOSSES.index(loss), softness, ridge, lasso, tolerance)
+
+    def run(self, batch: Batch, goal: Goal, grams: np.ndarray | None = None) -> None:
+        """Much work goes to all cores, in small parts, between which Ctrl-C is heard."""
+
+        def work_on(fits: np.ndarray) -> None:
+            try:
+                space = self.spaces.get_nowait()
+            except queue.Empty:
+                space = _workspace(*self.inputs.shape)
+            descend(batch, fits, space[0] if grams is None else grams, goal, *space[1:])
+            self.spaces.put(space)
+
+        fits, each = np.arange(len(batch.weights)), math.ceil(self.affordable / 10)
+        if len(fits) <= each:
+            return work_on(fits)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(work_on, np.split(fits, fits[each::each])))
 
     def fit(self, effects: np.ndarray, loss: Loss, penalty: Penalty, strength: float) -> Batch:
-        batch = self.batch(effects, np.ones((len(effects), self.rows)), 1)
+        batch = self.batch(effects, np.ones((len(effects), self.rows)))
+        # Where steps are costly, they end at a hundredth of one row's loss: far below what the data can tell.
+        tolerance = 1e-8 if self.affordable > 1000 else min(1e-2 / self.rows, 1e-4)
         for softness in _SOFTNESS[loss]:
-            self.run(batch, loss, softness, penalty, strength, 1e-7)
+            self.run(batch, self.goal(loss, softness, penalty, strength, tolerance))
         return batch
 
     def matrix(self, batch: Batch) -> np.ndarray:
@@ -105,7 +122,7 @@ class _Fitter:
         folds, effects = min(FOLDS, self.rows), np.flatnonzero(self.limits.any(axis=0))
         pairs = np.random.default_rng(0).permutation(folds * len(effects))[: max(self.affordable, _LEAST_TRIALS)]
         used = np.arange(self.rows) * folds // self.rows != (pairs % folds)[:, None]
-        return self.batch(effects[pairs // folds], used, len(pairs))
+        return self.batch(effects[pairs // folds], used)
 
     def path(self, loss: Loss, penalty: Penalty, strength: float | None) -> tuple[float, float]:
         """The best score and its strength, going from strong to weak with warm starts.
@@ -114,11 +131,12 @@ class _Fitter:
         leave its minimum to chance, so a log-normal prior leans to the strength that suits weights in [-1, 1].
         """
         batch, errors = self.trials(), np.empty(0)
+        grams = _zeros(len(batch.weights), *[self.inputs.shape[1]] * 2)
         unseen, power = batch.used[:, : self.rows] == 0, 1 if loss == "mae" else 2
         strongest = 10 * self.reach**2 if penalty == "ridge" else self.reach
         strengths = strongest / _RATIO ** np.arange(_STEPS) if strength is None else np.array([strength])
         for count, value in enumerate(strengths, 1):
-            self.run(batch, loss, _SOFTNESS[loss][0], penalty, float(value), 1e-3)
+            self.run(batch, self.goal(loss, _SOFTNESS[loss][0], penalty, float(value), 1e-3), grams)
             errors = np.append(errors, np.mean(abs(self.unit * batch.misses[:, : self.rows][unseen]) ** power) + 1e-300)
             noise = math.sqrt(errors.min()) if loss == "max" else power * errors.min()
             suited = (1.5 if penalty == "ridge" else 2.0) * noise / self.rows

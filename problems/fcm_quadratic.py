@@ -60,7 +60,7 @@ def _sweep(q: Quadratic, gram: np.ndarray, ridge: float, lasso: float) -> float:
     """Minimise along each coordinate in turn, which frees those that are wrongly held. Gives the gain."""
     gain = 0.0
     for j in range(len(gram)):
-        old, curvature = q.point[j], gram[j, j] + ridge
+        old, curvature = q.point[j], max(gram[j, j], 0.0) + ridge
         pull = curvature * old - q.slope[j]
         new = math.copysign(min(max(abs(pull) - lasso, 0.0) / curvature, q.limits[j]), pull)
         if new != old:
