@@ -49,13 +49,15 @@ class Backtest:
     scores: pd.DataFrame
     #: For each baseline that was left out, the reason.
     skipped: dict[str, str]
+    #: The error under which a forecast of this series is exact but for rounding.
+    resolution: float
 
     def verdict(self) -> str:
         """Whether the map or a baseline did best, in plain words."""
         rmse, actual = self.scores["rmse"], self.forecasts["actual"]
         own, rivals = rmse[MAP], rmse.drop(MAP).sort_values(kind="stable")
         best, least = rivals.index[0], rivals.iloc[0]
-        close = 0.005 * own + 1e-5 * np.ptp(actual) + 1e-12 * abs(actual).max()
+        close = 0.005 * own + self.resolution
         if least < own - close:
             winners = rivals.index[rivals < own - close].tolist()
             text = f"A baseline wins: {best} has an RMSE of {number(least)}, against the map's {number(own)}."
@@ -94,4 +96,5 @@ def backtest(
                 skipped[name] = str(reason)
     columns = {name: np.concatenate(parts) for name, parts in found.items() if name not in skipped}
     forecasts = pd.DataFrame(columns, series.index[first:].rename("period"))
-    return Backtest(forecasts, score(forecasts["actual"], forecasts.drop(columns="actual")), skipped)
+    scores = score(forecasts["actual"], forecasts.drop(columns="actual"))
+    return Backtest(forecasts, scores, skipped, 1e-6 * np.ptp(values) + 1e-12 * abs(values).max())

@@ -85,7 +85,7 @@ def choose(values: np.ndarray, season: int, given: Given) -> Design:
     recency /= recency.sum()
     evidence = 1 / (recency @ recency)  # the effective number of periods
     spread = np.ptp(values) or 1.0
-    trend = np.corrcoef((values - values[0]) / spread, np.arange(length))[0, 1] ** 2 if np.ptp(values) else 0.0
+    trend, steady = _trend((values - values.mean()) / spread)
     recent = max(LEAST_ROWS, length // _RECENT)
     unchanged = np.mean(np.square(np.diff(values[-recent - 1 :]) / spread)) + 1e-12
     scored = []
@@ -96,7 +96,7 @@ def choose(values: np.ndarray, season: int, given: Given) -> Design:
         cost = 0.0 if ladder.differences else _LEVELS + _TRENDING_LEVELS * trend
         cost += (_NONLINEAR + _NONLINEAR_GAIN * evidence) * (ladder.sets > 2)
         penalties = _PENALTIES if given.penalty is None else (given.penalty,)
-        anchors = (0.0, _ANCHOR) if ladder.differences and given.anchored and ladder.sets == 2 else (0.0,)
+        anchors = (0.0, _ANCHOR) if ladder.differences and given.anchored and ladder.sets == 2 and not steady else (0.0,)
         for penalty, anchor in itertools.product(penalties, anchors):
             errors, parameters = ridge.left_out(penalty, anchor)
             # Errors under a millionth of the range are rounding, so among exact fits the costs decide.
@@ -104,11 +104,24 @@ def choose(values: np.ndarray, season: int, given: Given) -> Design:
             scores = evidence * np.log(squares @ recency)
             scores += _LAGGING * recent * np.maximum(0, np.log(squares[:, -recent:].mean(axis=1) / unchanged))
             scores += _PARAMETER * parameters + cost + _UNPENALISED * (penalty < _PENALTIES[1])
-            scores += _DRIFT * (bool(ladder.differences) and not anchor)
+            scores += _DRIFT * (bool(ladder.differences) and not anchor and not steady)
             order = given.order or int(scores.argmin()) + 1
             design = ladder._replace(lags=ladder.lags[:order], remoteness=ladder.remoteness[:order])
             scored.append((scores[order - 1], design._replace(penalty=penalty, anchor=anchor)))
     return min(scored)[1]
+
+
+def _trend(centred: np.ndarray) -> tuple[float, bool]:
+    """A line's R², and whether it is steady: plainly sloped, with the series scattered round it, not wandering.
+
+    One-step errors hardly show such a slope under its noise, but a longer forecast must keep it.
+    """
+    time = np.arange(len(centred)) - (len(centred) - 1) / 2
+    line = time * (time @ centred) / (time @ time)
+    rest = centred - line
+    explained, left = line @ line, rest @ rest + 1e-12
+    sloped, scattered = (len(centred) - 2) * explained / left > 5**2, rest[1:] @ rest[:-1] < 0.3 * left
+    return explained / (explained + left), bool(sloped and scattered)
 
 
 def _ladders(length: int, start: int, season: int, given: Given) -> Iterator[Design]:
@@ -120,7 +133,7 @@ def _ladders(length: int, start: int, season: int, given: Given) -> Iterator[Des
             continue
         for sets in [given.sets] if given.sets else _SETS:
             # Two sets make a linear map, which is sound beyond the data. More sets are better spent on the data.
-            margin = (0.5 if sets == 2 else 0.05) if given.margin is None else given.margin
+            margin = (1.0 if sets == 2 else 0.05) if given.margin is None else given.margin
             most = given.order or (None if sets == 2 else min(4, (length - start) // (4 * sets)))
             if most == 0 and not given.sets:
                 continue

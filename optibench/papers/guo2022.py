@@ -58,8 +58,8 @@ def reproduce(
     trials = [forecast.run(compare, setting, series, split, seed) for split in splits]
     claims = [*benchmark.claims(studies), *forecast_claims.claims(trials, source, seed)]
     lead = [
-        f"The forecasts are of {source} ({series.index[0]} to {series.index[-1]}). The paper's are of Liren College's "
-        "graduate employment rate; whoever has that can give it with --data.",
+        f"The forecasts, for {series.index[0]} to {series.index[-1]}, are of {source}. The paper's are of Liren "
+        "College's graduate employment rate; whoever has that can give it with --data.",
         "Our copy of the paper lacks its equations and tables. QBBICA, the functions' ranges and the map's loss are "
         "our reading of its prose, and its statements are compared, not its figures.",
         f"Seed {seed}; {setting.runs} runs of {setting.iterations:,} iterations."

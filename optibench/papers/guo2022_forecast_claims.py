@@ -16,7 +16,7 @@ from optibench.papers.guo2022_setting import ALGORITHMS, RIVALS, by_run, outcome
 from optibench.reports.claims import BORDERLINE, CANNOT_BE_TESTED, DOES_NOT_HOLD, HOLDS, Claim
 from optibench.reports.wording import listing, number
 
-_RESAMPLES = 2000
+_RESAMPLES, _ALIKE = 2000, 1e-4
 _SENSES = np.array([1, 1, -1, -1])  # of the four scores, so that less is better
 #: A finding on one split: what was measured, and the support for the statement, from 0 to 1.
 Finding = tuple[str, float]
@@ -68,7 +68,8 @@ def claims(trials: Sequence[Trial], source: str, seed: int) -> list[Claim]:
             "QBBICA's map is more accurate than the BP network, linear regression and GM(1,1) (Table 10)",
             "more accurate",
             [_accuracy(*each) for each in resampled],
-            f"By test RMSE and MAE. {shares}",
+            f"By test RMSE and MAE. The line and GM(1,1) extrapolate, while the others see the last true values. "
+ f"{shares}",
         ),
         claim(
             "It beats those three on all four scores (Table 11)",
@@ -118,8 +119,13 @@ def _training(trial: Trial) -> Finding:
 
 
 def _among_maps(trial: Trial, scores: np.ndarray) -> Finding:
-    rmse, share = _rmse(trial), np.mean(scores[:, 0, 0, 0] <= scores[..., 0].min(axis=(1, 2)))
-    return f"test RMSE ranks {1 + (rmse < rmse[0, 0]).sum()} of {rmse.size} (first in {share:.0%})", share
+    """Maps that sit at the top of their range forecast alike, so ties are common. One counts as half."""
+    rmse, resampled = _rmse(trial).ravel(), scores[..., 0].reshape(len(scores), -1)
+    own, others = resampled[:, 0], resampled[:, 1:].min(axis=1)
+    shared = np.isclose(own, others, rtol=_ALIKE, atol=0)
+    alone, alike = np.mean((own < others) & ~shared), np.isclose(rmse, rmse[0], rtol=_ALIKE, atol=0)
+    text = f"test RMSE ranks {1 + ((rmse < rmse[0]) & ~alike).sum()} of {rmse.size}"
+    return f"{text} (first alone in {alone:.0%}, tied for first in {shared.mean():.0%})", alone + shared.mean() / 2
 
 
 def _transfers(trial: Trial, scores: np.ndarray, kind: int) -> Finding:
