@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from optibench.cli import console, reading
-from optibench.cli.options import Out, Seed
+from optibench.cli.options import Out, Plugins, Seed
 from optibench.tables import ReadOptions
 
 Column = Annotated[str | None, typer.Option(metavar="NAME", help="The series, if the file holds several.")]
@@ -39,6 +39,7 @@ def forecast(
     ] = None,
     budget: Annotated[int, typer.Option(metavar="N", help="Evaluations a run of the algorithm.")] = 500_000,
     runs: Annotated[int, typer.Option(metavar="N", help="Runs of the algorithm, of which the best is kept.")] = 1,
+    plugin: Plugins = None,
     seed: Seed = 0,
     out: Out = Path("results"),
     separator: reading.Separator = None,
@@ -51,10 +52,16 @@ def forecast(
     """Forecast a series with a fuzzy cognitive map, and backtest it against baselines."""
     from optibench.core.limits import whole
     from optibench.fcm import forecast_backtest, forecast_report
+    from optibench.fcm.checks import spare_inputs
     from optibench.fcm.forecaster import MAX_HORIZON, Forecaster
     from optibench.problems.fuzzy_series import EXAMPLE, EXAMPLE_NAME
     from optibench.tables import read_series
 
+    algorithm = None
+    if method:
+        from optibench.study.catalog import Catalog
+
+        algorithm = Catalog(plugin or ()).algorithm(method)
     model = Forecaster(
         sets=sets,
         order=order,
@@ -64,13 +71,13 @@ def forecast(
         steepness=steepness,
         penalty=penalty,
         margin=margin,
-        method=method,
+        method=algorithm,
         budget=budget,
         runs=runs,
         seed=seed,
     )
     whole("--horizon", horizon, 1, MAX_HORIZON)
-    forecast_report.refuse_overwriting(out, forecast_report.FILES, "forecast", file)
+    spare_inputs(out, forecast_report.FILES, file)
     series = read_series(
         file or EXAMPLE, column, ReadOptions(separator, decimal, date_order, encoding, sheet, header_row)
     )

@@ -43,13 +43,13 @@ def reproduce(
     if data is not None and paper != "guo2022":
         raise InputError(f"--data is for guo2022. {paper} generates its own data.")
 
-    from optibench.fcm.forecast_report import refuse_overwriting
+    from optibench.fcm.checks import spare_inputs
     from optibench.reports.claims import claims_view
     from optibench.study.folder import STORE, claimed
     from optibench.tables import read_series
 
     out = out or Path("results", paper)
-    refuse_overwriting(out, ["claims.csv", "report.html"], "report", data)
+    spare_inputs(out, ("claims.csv", "report.html"), data)
     if (out / STORE).exists():
         raise InputError(f"{out} holds a study, whose report would be replaced. Use another --out.")
     given = {} if data is None else {"series": read_series(data, column, options)}

@@ -1,6 +1,6 @@
 """A forecast with its backtest, as files and for the terminal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,6 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from optibench.core.errors import InputError
 from optibench.fcm.forecast_backtest import MAP, SCORES, Backtest
 from optibench.fcm.forecast_plot import plot_forecast
 from optibench.fcm.forecaster import Forecaster
@@ -19,15 +18,6 @@ from optibench.reports.wording import count, number, printable
 
 FILES = ("forecast.csv", "backtest.csv", "scores.csv", "forecast.svg")
 _ROWS_SHOWN = 24
-
-
-def refuse_overwriting(out: Path, names: Iterable[str], kind: str, source: Path | None) -> None:
-    """Results replace earlier results of their `kind`, but neither the input nor files of the user's own."""
-    for path in (out / name for name in names if (out / name).exists()):
-        if source and source.exists() and path.samefile(source):
-            raise InputError(f"The results in {out} would overwrite {source}, which is the input. Use another --out.")
-        if not (out / f".optibench-{kind}.json").exists():
-            raise InputError(f"{path} is not as optibench wrote it. Move it, or use another --out.")
 
 
 def write_forecast(out: Path, model: Forecaster, forecast: pd.Series, test: Backtest, title: str) -> None:

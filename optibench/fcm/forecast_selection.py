@@ -96,7 +96,9 @@ def choose(values: np.ndarray, season: int, given: Given) -> Design:
         cost = 0.0 if ladder.differences else _LEVELS + _TRENDING_LEVELS * trend
         cost += (_NONLINEAR + _NONLINEAR_GAIN * evidence) * (ladder.sets > 2)
         penalties = _PENALTIES if given.penalty is None else (given.penalty,)
-        anchors = (0.0, _ANCHOR) if ladder.differences and given.anchored and ladder.sets == 2 and not steady else (0.0,)
+        anchors = (
+            (0.0, _ANCHOR) if ladder.differences and given.anchored and ladder.sets == 2 and not steady else (0.0,)
+        )
         for penalty, anchor in itertools.product(penalties, anchors):
             errors, parameters = ridge.left_out(penalty, anchor)
             # Errors under a millionth of the range are rounding, so among exact fits the costs decide.
@@ -120,7 +122,9 @@ def _trend(centred: np.ndarray) -> tuple[float, bool]:
     line = time * (time @ centred) / (time @ time)
     rest = centred - line
     explained, left = line @ line, rest @ rest + 1e-12
-    sloped, scattered = (len(centred) - 2) * explained / left > 5**2, rest[1:] @ rest[:-1] < 0.3 * left
+    memory = rest[1:] @ rest[:-1] / left
+    sloped = (len(centred) - 2) * explained / left > 5**2  # the slope's t statistic, squared
+    scattered = len(centred) * (1 - memory) > 4**2 * (1 + memory)  # likewise Dickey and Fuller's
     return explained / (explained + left), bool(sloped and scattered)
 
 

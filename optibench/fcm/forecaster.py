@@ -8,9 +8,9 @@ import pandas as pd
 from annotated_types import Interval
 from numpy.typing import ArrayLike
 
-from optibench.core.errors import InputError, RunError
+from optibench.core.errors import InputError
 from optibench.core.limits import MAX_BOUND, whole
-from optibench.core.parameters import Configurable
+from optibench.fcm.checks import check_settings
 from optibench.fcm.forecast_design import Design, Ridge
 from optibench.fcm.forecast_selection import LEAST_ROWS, Given, choose, find_season
 from optibench.problems.fuzzy_series import lagged
@@ -33,7 +33,7 @@ class Forecaster:
     `steepness` is the sigmoid's. `penalty` is the ridge's strength, in observations.
 
     A ReLU map is fitted in closed form and a sigmoid map by conjugate gradient, unless `method` names an
-    algorithm: then it is the best of `runs` runs of `budget` evaluations, with `options` as in `minimize`.
+    algorithm: then it is the best of `runs` runs of `budget` evaluations.
 
     After `fit`, `weights_[i, cause, effect]` belongs to the lag `lags_[i]`, and `centres_` has the sets' peaks.
     """
@@ -47,20 +47,14 @@ class Forecaster:
     penalty: Annotated[float | None, Interval(ge=0, le=1e9)] = None
     margin: Annotated[float | None, Interval(ge=0, le=100)] = None
     method: Any = None
-    options: dict[str, Any] | None = None
     budget: Annotated[int, Interval(ge=1)] = 500_000
     runs: Annotated[int, Interval(ge=1, le=10_000)] = 1
     seed: int = 0
 
     def __post_init__(self) -> None:
-        settings = Configurable(Forecaster.__init__, "Forecaster", supplied=("self", "method", "options", "seed"))
-        given = {name: getattr(self, name) for name in settings.parameters}
-        given |= {name: None for name, value in given.items() if isinstance(value, str) and value == "auto"}
-        vars(self).update(settings.configure(given).settings, seed=whole("The seed", self.seed, 0))
+        check_settings(self)
         if (self.sets or 2) * (self.order or 1) > MAX_CAUSES:
             raise InputError(f"sets × order is {self.sets} × {self.order}, past the limit of {MAX_CAUSES}.")
-        if self.options and self.method is None:
-            raise InputError("options are an algorithm's parameters, so they need method=.")
 
     @property
     def least_length(self) -> int:
@@ -70,6 +64,7 @@ class Forecaster:
 
     def fit(self, series: ArrayLike | pd.Series, weights: ArrayLike | None = None) -> Self:
         """Choose what is left open, and learn the weights; or adopt `weights`, a point of `problem(series)`."""
+        self.__post_init__()  # settings may have been changed since
         labelled, series = isinstance(series, pd.Series | pd.DataFrame), checked_series(series, self.least_length)
         design, ridge = self._prepare(series)
         shape = len(design.lags), design.sets, design.sets
@@ -145,14 +140,11 @@ class Forecaster:
         return forecast_problem(signal, ridge.partition, design.lags, self.transfer, self.steepness, penalties)
 
     def _search(self, problem: "Problem") -> np.ndarray:
-        from optibench.study.single import minimize
+        from optibench.fcm.cognitive_map import search
 
         method = "cg:restart=false" if self.method is None else self.method
         seeds = np.random.SeedSequence(self.seed).generate_state(self.runs).tolist()
-        results = [minimize(problem, None, method, self.budget, seed, options=self.options) for seed in seeds]
-        for failed in (result for result in results if not result.success):
-            raise RunError(f"Training failed: {failed.message}")
-        return min(results, key=lambda result: result.fun).x
+        return min((search(problem, method, self.budget, seed) for seed in seeds), key=problem)
 
     def _history(self, history: ArrayLike | pd.Series | None) -> pd.Series:
         if not hasattr(self, "weights_"):

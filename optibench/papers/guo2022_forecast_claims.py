@@ -69,7 +69,7 @@ def claims(trials: Sequence[Trial], source: str, seed: int) -> list[Claim]:
             "more accurate",
             [_accuracy(*each) for each in resampled],
             f"By test RMSE and MAE. The line and GM(1,1) extrapolate, while the others see the last true values. "
- f"{shares}",
+            f"{shares}",
         ),
         claim(
             "It beats those three on all four scores (Table 11)",
