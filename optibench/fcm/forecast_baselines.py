@@ -56,7 +56,7 @@ def autoregression(values: np.ndarray, split: int, season: int = 1) -> np.ndarra
     most = max(1, min(longest_order(split, season), split // 4))
     rows = split - most
     # In the R factor's last column, each entry is what one more regressor takes out of the residual.
-    gains = np.linalg.qr(np.column_stack([regressors(most)[:rows], z[most:split]]), "r")[:, -1] ** 2
+    gains = np.asarray(np.linalg.qr(np.column_stack([regressors(most)[:rows], z[most:split]]), "r"))[:, -1] ** 2
     residuals = gains[::-1].cumsum()[::-1][1:]
     order = int(np.argmin(rows * np.log(residuals + 1e-20) + 2 * np.arange(most + 1)))
     inputs = regressors(order)

@@ -81,9 +81,9 @@ def choose(values: np.ndarray, season: int, given: Given) -> Design:
         start = given.order + (1 if given.differences is None else given.differences)
     start = max(start, (given.differences or 0) + 1)
 
-    recency = 0.5 ** (_HALVINGS * np.arange(length - start)[::-1] / length)
+    recency: np.ndarray = 0.5 ** (_HALVINGS * np.arange(length - start)[::-1] / length)
     recency /= recency.sum()
-    evidence = 1 / (recency @ recency)  # the effective number of periods
+    evidence = 1 / float(recency @ recency)  # the effective number of periods
     spread = np.ptp(values) or 1.0
     trend, steady = _trend((values - values.mean()) / spread)
     recent = max(LEAST_ROWS, length // _RECENT)
@@ -142,8 +142,8 @@ def _ladders(length: int, start: int, season: int, given: Given) -> Iterator[Des
             if most == 0 and not given.sets:
                 continue
             for lags in _lag_orders(room, length, season, given.order):
-                kept = list(lags.items())[: most if most is None else max(most, 1)]
-                yield Design(differences, sets, margin, *zip(*kept, strict=True))
+                kept = slice(None if most is None else max(most, 1))
+                yield Design(differences, sets, margin, tuple(lags)[kept], tuple(lags.values())[kept])
 
 
 def _lag_orders(room: int, length: int, season: int, order: int | None) -> Iterator[dict[int, int]]:

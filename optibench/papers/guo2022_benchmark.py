@@ -104,7 +104,7 @@ def sections(studies: dict[str, Comparison], setting: Setting) -> list[Section]:
 
 def _exhibits(key: str, study: Comparison, setting: Setting) -> list[Item]:
     errors, names = by_run(study, "error"), ["function", *ALGORITHMS]
-    statistics = {"best": np.min, "worst": np.max, "mean": np.mean}
+    statistics: dict[str, Callable[..., np.ndarray]] = {"best": np.min, "worst": np.max, "mean": np.mean}
     figures = np.stack([statistic(errors, axis=-1) for statistic in statistics.values()], 1).reshape(
         -1, len(ALGORITHMS)
     )
