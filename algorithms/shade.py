@@ -108,14 +108,14 @@ def _mutate_and_cross(run: Run, search: Search, size: int, rules: Rules) -> None
         pbest = leaders[np.uint64(donors[0, i])]
         while rules.other_pbest and pbest == i:
             pbest = leaders[run.below(top)]
-        rows = i, pbest, i, np.int64(donors[1, i]), np.int64(donors[2, i])
+        rows = i, pbest, i, donors[1, i], donors[2, i]
         trial, draws = search.trials[i], search.draws[i]
         breed(run, trial, search.points, i, rows, rules.pull * f[i], f[i], draws, cr[i], Repair.MIDPOINT)
 
 
 @inline
-def _archive_beaten(run: Run, search: Search, size: int) -> int:
-    """Copy each parent that its trial beats to the archive, over a random entry once that is full."""
+def _archive_beaten(run: Run, search: Search, size: int) -> bool:
+    """Copy each parent that its trial beats to the archive, over a random entry once full. False if none."""
     beaten, count = search.listed, np.uint64(0)
     for i in range(size):
         beaten[count] = i
@@ -127,7 +127,7 @@ def _archive_beaten(run: Run, search: Search, size: int) -> int:
             copy_row(search.points[np.uint64(len(search.costs) + place)], search.points[np.uint64(i)])
             archived = min(archived + 1, capacity)
     search.archived[0] = archived
-    return np.int64(count)
+    return bool(count)
 
 
 @step
