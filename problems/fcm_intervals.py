@@ -16,14 +16,20 @@ from optibench.problems.fcm_model import Transfer, invert, links, product, unpac
 
 Free = Literal["size", "symmetry", "both"]
 _BLOCK = 4
+# Responses that every argument beyond an edge gives, be it only by rounding.
+_PLATEAUS = {"sigmoid": [(1, 36.74)], "relu": [(0, 0.0)], "tanh": [(-1, -19.07), (1, 19.07)]}
 
 
 def find_gaps(
     inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, transfer: Transfer, steepness: float
 ) -> np.ndarray:
     """How far each sum must rise for the response to reach its target; infinite where none does."""
-    gaps = invert(targets, transfer, steepness) - product(inputs, weights)
-    return np.where((targets == 0) & (gaps > 0), 0.0, gaps) if transfer == "relu" else gaps
+    sums = product(inputs, weights)
+    gaps = invert(targets, transfer, steepness) - sums
+    for response, edge in _PLATEAUS[transfer]:
+        outwards = np.maximum if response > 0 else np.minimum
+        gaps = np.where(targets == response, outwards(edge / steepness - sums, 0.0), gaps)
+    return gaps
 
 
 def spread(inputs: np.ndarray, up: np.ndarray, down: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -92,9 +92,10 @@ class GranularMap:
         self.bound_: float | None = None
         for free in _STAGES[self.adjust_]:
             granules = self._improve(data.inputs, gaps, replace(granules, free=free))
-        # The search works before the transfer function, and so misses targets that only rounding covers.
+        # The search works before the transfer function, where rounding may decide a target otherwise.
         reached = [self._place(each).covered(observed)[self.kind == "strict"] for each in (uniform, granules)]
-        self.gap_ = None if self.bound_ is None else max(round(self.bound_ - max(reached), 12), 0.0)
+        self.bound_ = None if self.bound_ is None else max(self.bound_, *reached)
+        self.gap_ = None if self.bound_ is None else self.bound_ - max(reached)
         return self._place(granules if reached[1] > reached[0] else uniform)
 
     def predict_interval(self, X: Any) -> tuple[Any, Any]:

@@ -47,7 +47,7 @@ def _graph(weights: np.ndarray, nodes: list[str]) -> Drawing:
         _arrow(drawing, at + 30 * t, sign)
         drawing.text(at.real + 35, at.imag, f"{text} ({sign * largest:+.2g})", size=_FONT)
     hidden = np.count_nonzero(weights) - len(shown)
-    note = "Thickness shows a weight's size." + (f" The {hidden} weakest links are left out." if hidden else "")
+    note = "Thickness shows a weight's size." + (f" Weak links left out: {hidden}." if hidden else "")
     drawing.text(drawing.width / 2, drawing.height - 11, note, "middle", size=8, colour=MUTED)
     return drawing
 
