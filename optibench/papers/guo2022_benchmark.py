@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from optibench.papers.guo2022_setting import ALGORITHMS, ALPHA, RIVALS, Setting, by_run, courses, outcomes
+from optibench.papers.guo2022_setting import ALGORITHMS, ALPHA, RIVALS, Setting, areas, by_run, courses, outcomes
 from optibench.reports.claims import BORDERLINE, DOES_NOT_HOLD, HOLDS, Claim
 from optibench.reports.comparison import Comparison
 from optibench.reports.courses import convergence
@@ -24,10 +24,10 @@ PROTOCOLS = {
 _FUNCTIONS = [
     ("sphere", "Σx²", "±5.12"),
     ("rastrigin", "Σ(x² − 10 cos 2πx + 10)", "±5.12"),
-    ("griewank", "Σx²/4000 − Π cos(xᵢ/√i) + 1", "±600"),
-    ("ackley", "20 + e − 20 exp(−0.2 √mean x²) − exp(mean cos 2πx)", "±32"),
+    ("griewank", "Σx²/4000 − Π cos(x(i) / sqrt i) + 1", "±600"),
+    ("ackley", "20 + e − 20 exp(−0.2 sqrt mean x²) − exp(mean cos 2πx)", "±32"),
     ("alpine", "Σ|x sin x + 0.1x|", "±10"),
-    ("pathological", "Σ 0.5 + (sin² √(100xᵢ² + xᵢ₊₁²) − 0.5) / (1 + 0.001 (xᵢ − xᵢ₊₁)⁴)", "±100"),
+    ("pathological", "Σ 0.5 + (sin² sqrt(100x² + y²) − 0.5) / (1 + 0.001 ((x − y)²)²), where y follows x", "±100"),
 ]
 _NAMES = [name for name, *_ in _FUNCTIONS]
 
@@ -61,7 +61,7 @@ def claims(studies: dict[str, Comparison]) -> list[Claim]:
             by_run(paper, "error"),
         ),
         _tested(
-            "QBBICA converges faster (Fig. 3)", "faster than every rival", _areas(paper), "mean log error over a run"
+            "QBBICA converges faster (Fig. 3)", "faster than every rival", areas(paper), "mean log error over a run"
         ),
         _tested("QBBICA's lead remains at equal evaluations", "not examined", by_run(studies["equal"], "error")),
         _tested(
@@ -70,18 +70,6 @@ def claims(studies: dict[str, Comparison]) -> list[Claim]:
             by_run(studies["moved"], "error"),
         ),
     ]
-
-
-def _areas(study: Comparison) -> np.ndarray:
-    """[problem, algorithm, run]: the log error, averaged over the run's own length."""
-    spent = by_run(study, "evaluations")
-    areas = np.empty(spent.shape)
-    for case, column in np.ndindex(spent.shape[:2]):
-        trace = study.trace(case, column)
-        assert trace is not None
-        shares = np.minimum(trace.checkpoints / spent[case, column, :, None], 1)
-        areas[case, column] = np.trapezoid(np.log10(np.maximum(trace.best, PRECISION)), shares)
-    return areas
 
 
 def _tested(claim: str, paper: str, values: np.ndarray, of: str = "final error") -> Claim:

@@ -12,7 +12,7 @@ import pandas as pd
 from optibench.fcm.forecast_backtest import SCORES
 from optibench.fcm.forecast_baselines import LAST_VALUE
 from optibench.papers.guo2022_forecast import DEFAULT, MAPS, PAPERS_BASELINES, Trial
-from optibench.papers.guo2022_setting import ALGORITHMS, RIVALS, by_run, outcomes
+from optibench.papers.guo2022_setting import ALGORITHMS, RIVALS, areas, by_run, outcomes
 from optibench.reports.claims import BORDERLINE, CANNOT_BE_TESTED, DOES_NOT_HOLD, HOLDS, Claim
 from optibench.reports.wording import listing, number
 
@@ -45,8 +45,14 @@ def claims(trials: Sequence[Trial], source: str, seed: int) -> list[Claim]:
         claim(
             "QBBICA finds better weights for the ReLU map than its rivals (Fig. 6)",
             "a stronger search",
-            [_training(trial) for trial in trials],
+            [_training(trial.losses) for trial in trials],
             "Rank-sum tests of the final training loss.",
+        ),
+        claim(
+            "QBBICA converges faster on the ReLU map than its rivals (Fig. 6)",
+            "faster than every rival",
+            [_training(areas(trial.study)) for trial in trials],
+            "Rank-sum tests of the mean log loss over a run.",
         ),
         claim(
             "The ReLU map trained by QBBICA forecasts better than the other maps (Tables 6 to 9)",
@@ -108,8 +114,8 @@ def _rmse(trial: Trial) -> np.ndarray:
     return np.array([trial.scores(trial.best_runs(kind))["rmse"] for kind in range(len(MAPS))])
 
 
-def _training(trial: Trial) -> Finding:
-    signs = outcomes(trial.losses)[0]
+def _training(losses: np.ndarray) -> Finding:
+    signs = outcomes(losses)[0]
     groups = {"better than": 1, "tied with": 0, "worse than": -1}
     named = {
         words: [name for name, own in zip(RIVALS, signs, strict=True) if own == sign] for words, sign in groups.items()

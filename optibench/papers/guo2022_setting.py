@@ -7,6 +7,7 @@ from scipy.stats import mannwhitneyu
 
 from optibench.reports.comparison import Comparison
 from optibench.reports.panels import Line, Panel
+from optibench.reports.samples import PRECISION
 
 #: The paper's names for ours, whose defaults are its settings. The first is the subject.
 ALGORITHMS = {"QBBICA": "qbbica", "BBICA": "bbica", "ICA": "ica", "DE": "de", "PSO": "pso", "GA": "rcga"}
@@ -37,6 +38,18 @@ def outcomes(values: np.ndarray) -> np.ndarray:
     """[problem, rival]: 1 where QBBICA's values are lower, -1 where higher, else 0. Raw, unadjusted rank-sum tests."""
     u, p = mannwhitneyu(values[:, :1], values[:, 1:], axis=-1)
     return (np.sign(values.shape[-1] ** 2 / 2 - u) * (p < ALPHA)).astype(int)
+
+
+def areas(study: Comparison) -> np.ndarray:
+    """[problem, algorithm, run]: the logarithm of the best so far, averaged over the run's own length."""
+    spent = by_run(study, "evaluations")
+    found = np.empty(spent.shape)
+    for case, column in np.ndindex(spent.shape[:2]):
+        trace = study.trace(case, column)
+        assert trace is not None
+        shares = np.minimum(trace.checkpoints / spent[case, column, :, None], 1)
+        found[case, column] = np.trapezoid(np.log10(np.maximum(trace.best, PRECISION)), shares)
+    return found
 
 
 def courses(study: Comparison, setting: Setting, floor: float = 0.0) -> list[Panel]:
