@@ -47,7 +47,7 @@ def _padded(table: np.ndarray, height: int, width: int) -> np.ndarray:
 
 def _workspace(height: int, size: int) -> tuple[np.ndarray, Scratch, Quadratic]:
     """What one thread works in."""
-    work = Scratch(*_zeros(2, height), *_zeros(2, CHUNK, size), *_zeros(4, size), np.full((size, size), np.nan))
+    work = Scratch._make([*_zeros(2, height), *_zeros(2, CHUNK, size), *_zeros(4, size), np.full((size, size), np.nan)])
     point, slope, limits, move, spare = _zeros(5, size)
     quadratic = Quadratic(point, slope, limits, np.zeros(size, np.uint64), _zeros(size + 1, size), move, spare)
     return _zeros(1, size, size), work, quadratic

@@ -109,7 +109,7 @@ class Demands(NamedTuple):
     strict: bool
     observations: int
     lost: float  # targets, or whole observations, that no point covers
-    count: float
+    total: float
 
 
 @inline
@@ -162,7 +162,7 @@ def _uncovered(x: Lanes, data: Demands, work: Lanes) -> Lanes:
                     missed += (a + b) + (c + d)
     for row in range(data.observations if data.strict else 0):
         missed += where(rows[row] > 0.0, 1.0, 0.0)
-    return (missed + data.lost) / data.count
+    return (missed + data.lost) / data.total
 
 
 def coverage_formula(

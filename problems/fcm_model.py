@@ -139,7 +139,7 @@ def _value(rectified: bool, loss: int) -> Any:
 
 
 @step
-def _gradient(x: np.ndarray, data: Observations, out: np.ndarray) -> None:
+def _gradient(x: np.ndarray, data: Any, out: np.ndarray) -> None:
     worst = 0.0
     for sweep in range(2 if data.loss == MAX else 1):  # the first of two finds the largest error
         for j in range(len(out)):
@@ -149,7 +149,7 @@ def _gradient(x: np.ndarray, data: Observations, out: np.ndarray) -> None:
                 effect, row = half // 2, 4 * (half % 2)
                 u = broadcast(0.0)
                 for j in range(data.starts[effect], data.starts[effect + 1]):
-                    k = np.int64(data.offsets[j]) + row
+                    k: Any = np.int64(data.offsets[j]) + row
                     u += x[j] * data.inputs[block, span(k, k + 4)]
                 response = curve(u, data.rectified)
                 miss = response - data.targets[block, span(4 * half, 4 * half + 4)]
@@ -196,4 +196,4 @@ class HeldOut:
         self.formula = formula
 
     def __call__(self, point: np.ndarray) -> float:
-        return float(self.formula(np.require(point, np.float64, "CW").reshape(1, -1))[0])
+        return float(self.formula(np.require(point, np.float64, ["C", "W"]).reshape(1, -1))[0])

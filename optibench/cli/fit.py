@@ -1,5 +1,6 @@
 """`optibench fcm fit`, and the options that describe a map."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -62,9 +63,9 @@ def fit(
     map_report.spare_inputs(out, map_report.FIT_FILES, file, targets, mask)
     options = ReadOptions(separator, decimal, date_order, encoding, sheet, header_row)
     data = map_files.read_map_data(file, targets, mask, options)
-    settings: list[Any] = [transfer, steepness, order, loss, data.mask, bound, penalty, strength, scale]
     algorithm = Catalog(plugin or ()).algorithm(method) if method else None
-    model = FuzzyCognitiveMap(*settings, method=algorithm, budget=budget, seed=seed)
+    settings: list[Any] = [transfer, steepness, order, loss, data.mask, bound, penalty, strength, scale]
+    model = replace(FuzzyCognitiveMap(*settings), method=algorithm, budget=budget, seed=seed)
     for note in data.notes:
         console.note(note)
     observed = Observed.of(data.X, data.Y, order)

@@ -1,5 +1,6 @@
 """`optibench fcm granular`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -49,7 +50,7 @@ def granular(
     of_map: list[Any] = [transfer, steepness, order, loss, data.mask, bound, penalty, strength, scale]
     algorithm = Catalog(plugin).algorithm(method) if plugin and method not in (None, *exact.NAMES) else method
     settings: list[Any] = [FuzzyCognitiveMap(*of_map), width, adjust, kind, symmetry, algorithm, budget]
-    model = GranularMap(*settings, time_limit=time_limit, seed=seed)
+    model = replace(GranularMap(*settings), time_limit=time_limit, seed=seed)
     for note in data.notes:
         console.note(note)
     observed = Observed.of(data.X, data.Y, order)

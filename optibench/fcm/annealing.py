@@ -101,7 +101,9 @@ def anneal(
     slacks = np.where(gaps == 0, np.inf, start.slacks(inputs, gaps, mask) - _MARGIN)
     effects, causes = np.nonzero(mask.T)
     state = State(
-        *(np.array(table.T, order="C") for table in (inputs, np.where(gaps > 0, 1.0, -1.0), slacks)),
+        inputs.T.copy(),
+        np.where(gaps > 0, 1.0, -1.0).T.copy(),
+        slacks.T.copy(),
         np.minimum(slacks, 0).sum(axis=1),
         causes.copy(),
         effects.copy(),

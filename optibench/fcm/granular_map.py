@@ -29,7 +29,7 @@ _STAGES: dict[str, list[Free]] = {
     "successive": ["size", "symmetry"],
     "both": ["both"],
 }
-_BUDGET, _RESTART = 2_000_000, 20_000  # evaluations
+_BUDGET, _RESTART = 2_000_000, 10_000  # evaluations
 _CERTAINTY = 2.5  # standard errors by which adjusted intervals must beat uniform ones
 
 
@@ -42,7 +42,7 @@ class GranularMap:
     "none"; "auto" takes "both" only if cross-validation clearly favours it. `kind` is the coverage to maximise.
 
     The default search anneals for `budget` moves. `method="exact"` solves to optimality, or for `time_limit`
-    seconds. Any other `method` is an algorithm with `budget` evaluations: if `restart`, it spends half of them
+    seconds. Any other `method` is an algorithm with `budget` evaluations: if `restart`, it spends a quarter
     in one run, and the rest in short runs from its best point.
 
     `fit` sets `fcm_`, `lower_`, `upper_` and `adjust_`. The exact method also sets `bound_`, a training
@@ -158,7 +158,7 @@ class GranularMap:
             points = iter([point])
         else:
             point, budget = start.point, self.budget or _BUDGET
-            restarts = budget // (2 * _RESTART) * self.restart
+            restarts = 3 * budget // (4 * _RESTART) * self.restart
             seeds = np.random.SeedSequence(self.seed).generate_state(1 + restarts).tolist()
             for share, seed in zip([budget - restarts * _RESTART] + [_RESTART] * restarts, seeds, strict=True):
                 problem = Problem(uncovered, np.tile([0.0, 1.0], (len(point), 1)), "coverage", x0=point)

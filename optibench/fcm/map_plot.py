@@ -4,7 +4,7 @@ import numpy as np
 
 from optibench.fcm.cognitive_map import FuzzyCognitiveMap
 from optibench.fcm.observed import cause_names
-from optibench.reports.drawing import Drawing, shorten, text_width
+from optibench.reports.drawing import Anchor, Drawing, shorten, text_width
 from optibench.reports.style import COLOURS, INK, MUTED
 
 NEGATIVE, POSITIVE = COLOURS[:2]
@@ -40,7 +40,7 @@ def _graph(weights: np.ndarray, nodes: list[str]) -> Drawing:
     drawing.circle(places.real, places.imag, _NODE, "#ffffff", INK)
     for name, place, outward, loop in zip(names, places, outwards, abs(weights.diagonal()), strict=True):
         at = place + outward * (34 if loop >= _FAINT * largest else 19)
-        side = "middle" if abs(outward.real) < 0.1 else "start" if outward.real > 0 else "end"
+        side: Anchor = "middle" if abs(outward.real) < 0.1 else "start" if outward.real > 0 else "end"
         drawing.text(at.real, at.imag, name, side, size=_FONT)
     for left, sign, text in ((-125, 1, "raises"), (15, -1, "lowers")):
         at = complex(drawing.width / 2 + left, drawing.height - 28)

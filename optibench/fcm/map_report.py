@@ -69,7 +69,7 @@ def fit_view(
         verb = "beats" if held[MAP] < held[rival] else "does not beat"
         yield f"On held-out rows the map {verb} the {rival}: {number(held[MAP])} against {number(held[rival])}."
     if (vague := deviations > _VAGUE).any():
-        nodes = [node for node, any_vague in zip(model.nodes_, vague.any(axis=0), strict=True) if any_vague]
+        nodes = [model.nodes_[effect] for effect in np.flatnonzero(vague.any(axis=0))]
         yield printable(
             f"The data cannot determine {vague.sum():,} of the {count(model.mask_.sum(), 'weight')}, among those into "
             f"{listing(nodes)}: their standard deviation is over {_VAGUE}. Do not read them as causes. "

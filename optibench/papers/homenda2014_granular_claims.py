@@ -55,12 +55,12 @@ def _table(results: Results) -> Iterator[Claim]:
     yield Claim(claim, "yes", f"lower by {_means(gaps)}", judge(gaps, above=0))
 
     order, overall = f"Means over the three data sets, for {'; '.join(_NAMES[SIZE:])}.", weak.mean(axis=2)
-    printed = listing([f"{np.mean(row):.3f}" for row in TABLE_1.values()])
+    theirs = listing([f"{np.mean(row):.3f}" for row in TABLE_1.values()])
     for claim, leads in (
         ("Adjusting ε and γ together is best (3.5)", overall[:, [BOTH]] - overall[:, SIZE:BOTH]),
         ("Adjusting ε alone is worst (3.5)", overall[:, SYMMETRY:] - overall[:, [SIZE]]),
     ):
-        yield Claim(claim, printed, _means(overall[:, SIZE:]), judge(leads, above=0), order)
+        yield Claim(claim, theirs, _means(overall[:, SIZE:]), judge(leads, above=0), order)
     gaps = overall[:, SUCCESSIVE] - overall[:, SYMMETRY]
     claim = "Adjusting γ alone, and ε then γ, give similar coverage (3.5)"
     yield Claim(

@@ -55,7 +55,7 @@ def run(seed: int, quick: bool, jobs: int | None, progress: Progress) -> Results
 
         def coverages(fcm: FuzzyCognitiveMap, symmetry: float) -> list[list[tuple[float, float]]]:
             models = [
-                GranularMap(fcm, width, adjust, "weak", symmetry, swarm, restart=False, seed=seeds.integers(2**31))
+                GranularMap(fcm, width, adjust, "weak", symmetry, swarm, restart=False, seed=int(seeds.integers(2**31)))
                 for adjust in ADJUSTMENTS
             ]
             fitted = (model.fit(X, Y) for model in models)
