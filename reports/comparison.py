@@ -13,17 +13,16 @@ import pandas as pd
 from optibench.core.errors import InputError, unknown
 from optibench.core.trace import Trace
 from optibench.reports import significance
-from optibench.reports.folder import remove_stale
+from optibench.reports.folder import remove_stale, write_files
 from optibench.reports.provenance import Setup
 from optibench.reports.samples import RUN_COLUMNS, Samples, grouped_quantiles
-from optibench.tables import write_csv
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderResult
 
 __all__ = ["Comparison", "Setup"]
 
-TABLES = ("runs", "summary", "tests", "ranks", "pairs")
+TABLE_FILES = ("runs.csv", "summary.csv", "tests.csv", "ranks.csv", "pairs.csv")
 
 
 class Comparison:
@@ -217,10 +216,8 @@ class Comparison:
 
         A report there of other results is removed, because it would contradict them.
         """
-        Path(out).mkdir(parents=True, exist_ok=True)
         remove_stale(Path(out), "report", self.fingerprint)
-        for name in TABLES:
-            write_csv(getattr(self, name), Path(out, f"{name}.csv"))
+        write_files(Path(out), "tables", [(name, getattr(self, Path(name).stem)) for name in TABLE_FILES])
 
     def write_report(self, out: str | os.PathLike[str]) -> Path:
         """Write report.html, tables/*.tex and figures/*.pdf into the folder `out`; return the page's path."""

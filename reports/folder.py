@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import logging
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,6 +12,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from optibench.core.errors import InputError
 from optibench.tables import write_csv
 
 VERSION = 1
@@ -42,6 +44,12 @@ def write_files(out: Path, kind: str, files: Iterable[tuple[str, Content]], sour
         _record(out, kind, source, hashes)
 
 
+def spare_inputs(out: Path, names: tuple[str, ...], *inputs: Path | None) -> None:
+    for path in inputs:
+        if path and path.exists() and any((out / name).exists() and path.samefile(out / name) for name in names):
+            raise InputError(f"The results in {out} would replace {path}, which is an input. Use another --out.")
+
+
 def _record(out: Path, kind: str, source: str, hashes: dict[str, str]) -> None:
     _manifest(out, kind).write_text(json.dumps({"version": VERSION, "source": source, "files": hashes}))
 
@@ -69,7 +77,8 @@ def _set_aside(path: Path) -> None:
     """Our unedited files are gone by now, so whatever has this name is the user's."""
     if path.exists():
         names = (path.with_stem(f"{path.stem}.saved-{number}") for number in itertools.count(1))
-        path.rename(next(name for name in names if not name.exists()))
+        saved = path.rename(next(name for name in names if not name.exists()))
+        logging.getLogger("optibench").warning("%s was yours or edited, so it is kept as %s.", path, saved.name)
 
 
 def _digest(path: Path) -> str:

@@ -58,9 +58,10 @@ def fit(
     """Learn a fuzzy cognitive map, and test it on held-out rows."""
     from optibench.fcm import FuzzyCognitiveMap, map_files, map_report, validation
     from optibench.fcm.observed import Observed
+    from optibench.reports.folder import spare_inputs
     from optibench.study.catalog import Catalog
 
-    map_report.spare_inputs(out, map_report.FIT_FILES, file, targets, mask)
+    spare_inputs(out, map_report.FIT_FILES, file, targets, mask)
     options = ReadOptions(separator, decimal, date_order, encoding, sheet, header_row)
     data = map_files.read_map_data(file, targets, mask, options)
     algorithm = Catalog(plugin or ()).algorithm(method) if method else None

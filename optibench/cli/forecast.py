@@ -52,9 +52,9 @@ def forecast(
     """Forecast a series with a fuzzy cognitive map, and backtest it against baselines."""
     from optibench.core.limits import whole
     from optibench.fcm import forecast_backtest, forecast_report
-    from optibench.fcm.checks import spare_inputs
     from optibench.fcm.forecaster import MAX_HORIZON, Forecaster
     from optibench.problems.fuzzy_series import EXAMPLE, EXAMPLE_NAME
+    from optibench.reports.folder import spare_inputs
     from optibench.tables import read_series
 
     algorithm = None

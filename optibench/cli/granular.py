@@ -42,9 +42,10 @@ def granular(
     """Learn a map with interval weights, and measure how many targets its responses cover."""
     from optibench.fcm import FuzzyCognitiveMap, GranularMap, exact, map_files, map_report, validation
     from optibench.fcm.observed import Observed
+    from optibench.reports.folder import spare_inputs
     from optibench.study.catalog import Catalog
 
-    map_report.spare_inputs(out, map_report.GRANULAR_FILES, file, targets, mask)
+    spare_inputs(out, map_report.GRANULAR_FILES, file, targets, mask)
     options = ReadOptions(separator, decimal, date_order, encoding, sheet, header_row)
     data = map_files.read_map_data(file, targets, mask, options)
     of_map: list[Any] = [transfer, steepness, order, loss, data.mask, bound, penalty, strength, scale]

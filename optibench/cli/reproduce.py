@@ -43,8 +43,8 @@ def reproduce(
     if data is not None and paper != "guo2022":
         raise InputError(f"--data is for guo2022. {paper} generates its own data.")
 
-    from optibench.fcm.checks import spare_inputs
     from optibench.reports.claims import claims_view
+    from optibench.reports.folder import spare_inputs
     from optibench.study.folder import STORE, claimed
     from optibench.tables import read_series
 

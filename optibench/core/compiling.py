@@ -12,6 +12,7 @@ from numba.core import event
 from numba.core.registry import CPUDispatcher
 
 from optibench.core.cache import KernelCache
+from optibench.core.pipeline import Compiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,7 +30,7 @@ class Kernel(CPUDispatcher):
             function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
         )  # the cache renames it
         copy.__kwdefaults__ = function.__kwdefaults__
-        super().__init__(functools.update_wrapper(copy, function), local_types, options)
+        super().__init__(functools.update_wrapper(copy, function), local_types, options, Compiler)
         # Cached code finds its globals by the module's name, which a notebook or a worker may not have.
         module = getattr(sys.modules.get(function.__module__), "__dict__", {})
         self._cache = KernelCache(self, module is function.__globals__ and "__file__" in module)

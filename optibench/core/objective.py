@@ -40,7 +40,8 @@ class Objective:
         return {name: value for name, value in vars(self).items() if name not in ("addresses", "_alive")}
 
     def new_scratch(self, dim: int) -> np.ndarray:
-        return np.empty(WIDTH * (dim + WIDTH + self.lanes))
+        room = np.empty(WIDTH * (dim + WIDTH + self.lanes + 1))
+        return room[-address_of(room) % (8 * WIDTH) // 8 :]  # a register that straddles two cache lines is slow
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         value, _, data = self.addresses

@@ -11,97 +11,18 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.imputils import RefType, iternext_impl
-from numba.extending import intrinsic, lower_builtin, make_attribute_wrapper, models, register_model
+from numba.extending import intrinsic, lower_builtin
 
 from optibench.core.compiling import inline
-from optibench.core.lanes import MASK, REALS, WIDTH, WORDS, Lanes, declare, shuffle, splat
+from optibench.core.iteration import SPAN, indices, leading, span, spans, within
+from optibench.core.lanes import REALS, WIDTH, WORDS, declare, shuffle
 from optibench.core.native import view
 
+__all__ = ["as_lanes", "copy_row", "flat", "indices", "span", "spans", "transpose", "within"]
+
 _INT, _I32 = cgutils.intp_t, ir.IntType(32)
-
-
-class _Span(types.Type):
-    pass
-
-
-class _Spans(types.SimpleIteratorType):
-    pass
-
-
-SPAN = _Span("span")
-_SPANS = _Spans("spans", SPAN)
 _CELL = types.Tuple((types.intp, SPAN))
-# Unaligned, so that it can lie in any NumPy buffer.
-LANES_ARRAY = types.Array(REALS, 1, "C", aligned=False)
-
-
-def _struct(kind: type, **members: Any) -> None:
-    register_model(kind)(lambda manager, of: models.StructModel(manager, of, list(members.items())))
-
-
-_struct(_Span, start=types.intp, left=types.intp)
-_struct(_Spans, cursor=types.EphemeralPointer(types.intp), stop=types.intp)
-make_attribute_wrapper(_Span, "start", "start")
-
-
-def spans(stop: int) -> Any:
-    """The spans that cover the indices up to `stop`. Each has its first index as `start`."""
-
-
-def span(start: int, stop: int) -> Any:
-    """The one span that begins at `start`, cut short at `stop`."""
-
-
-def within(span: Any) -> Lanes:
-    """The mask of the lanes that `span` uses."""
-
-
-def indices(span: Any) -> Lanes:
-    """The indices of `span` itself."""
-
-
-declare(indices, lambda span: REALS(SPAN))
-declare(spans, lambda stop: _SPANS(types.intp))
-declare(span, lambda start, stop: SPAN(types.intp, types.intp))
-declare(within, lambda span: MASK(SPAN))
-
-
-@lower_builtin(spans, types.intp)
-def _begin(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    cursor = cgutils.alloca_once_value(builder, _INT(0))
-    return cgutils.make_anonymous_struct(builder, [cursor, values[0]])
-
-
-@lower_builtin(span, types.intp, types.intp)
-def _make_span(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return cgutils.make_anonymous_struct(builder, [values[0], builder.sub(values[1], values[0])])
-
-
-@lower_builtin("iternext", _Spans)
-@iternext_impl(RefType.UNTRACKED)
-def _advance(context: Any, builder: Any, signature: Any, values: Any, result: Any) -> None:
-    cursor, stop = cgutils.unpack_tuple(builder, values[0], 2)
-    start = builder.load(cursor)
-    result.set_valid(builder.icmp_signed("<", start, stop))
-    result.yield_(_make_span(context, builder, None, [start, stop]))
-    builder.store(builder.add(start, _INT(WIDTH), flags=["nsw"]), cursor)
-
-
-def leading(builder: Any, count: Any, width: int = WIDTH) -> Any:
-    """Emit the mask of the first `count` lanes."""
-    return builder.icmp_signed(">", splat(builder, count, width), ir.VectorType(_INT, width)(list(range(width))))
-
-
-@lower_builtin(within, SPAN)
-def _within(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return leading(builder, builder.extract_value(values[0], 1))
-
-
-@lower_builtin(indices, SPAN)
-def _indices(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    start = builder.sitofp(builder.extract_value(values[0], 0), REALS.llvm.element)
-    return builder.fadd(splat(builder, start), REALS.llvm([float(lane) for lane in range(WIDTH)]))
+LANES_ARRAY = types.Array(REALS, 1, "C", aligned=False)  # so that it can lie in any NumPy buffer
 
 
 def _access(array: Any, index: Any) -> tuple[Any, Any] | None:

@@ -10,9 +10,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from optibench.core.compiling import inline, step
+from optibench.core.iteration import leading
 from optibench.core.lanes import HALVES, SINGLES, WIDTH, WORDS, Lanes, as_reals, llvm, native
 from optibench.core.maths import ATANH, SINPI, polynomial
-from optibench.core.spans import leading, span, spans
+from optibench.core.spans import span, spans
 
 _ONE_BITS = 0x3FF0000000000000
 _SQRT_HALF_BITS = 0x3F3504F3

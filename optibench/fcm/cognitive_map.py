@@ -10,10 +10,9 @@ import numpy as np
 from annotated_types import Interval
 
 from optibench.core.errors import InputError, RunError, unknown
-from optibench.core.limits import whole
-from optibench.core.parameters import Configurable
 from optibench.core.problem import Problem
 from optibench.fcm import storage
+from optibench.fcm.checks import check_settings
 from optibench.fcm.observed import Observed, Scaling, cause_names, link_table, match, numbers, windows
 from optibench.problems.fcm_fit import Fit, Penalty, fit_weights
 from optibench.problems.fcm_model import LOSSES, Loss, Transfer, error, loss_formula, respond, unpack
@@ -23,13 +22,6 @@ from optibench.study.single import minimize
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def check_settings(model: Any, *unchecked: str) -> None:
-    """Hold an estimator's settings to their annotations."""
-    settings = Configurable(type(model).__init__, type(model).__name__, ("self", "method", "seed", *unchecked))
-    given = {name: getattr(model, name) for name in settings.parameters}
-    vars(model).update(settings.configure(given).settings, seed=whole("The seed", model.seed, 0))
 
 
 def search(problem: Problem, method: Any, budget: int, seed: int) -> np.ndarray:

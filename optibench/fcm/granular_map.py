@@ -13,7 +13,8 @@ from optibench.core.errors import InputError
 from optibench.core.problem import Problem
 from optibench.fcm import exact, storage
 from optibench.fcm.annealing import anneal, default_moves
-from optibench.fcm.cognitive_map import FuzzyCognitiveMap, check_settings, search
+from optibench.fcm.checks import check_settings
+from optibench.fcm.cognitive_map import FuzzyCognitiveMap, search
 from optibench.fcm.observed import Observed, numbers
 from optibench.problems.fcm_coverage import Coverage, Width
 from optibench.problems.fcm_intervals import Free, Granules, coverage_formula, find_gaps, spread

@@ -10,7 +10,6 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from optibench.core.errors import InputError
 from optibench.fcm import storage
 from optibench.fcm.cognitive_map import FuzzyCognitiveMap
 from optibench.fcm.granular_map import GranularMap
@@ -30,12 +29,6 @@ _ADJUSTED = {
     "successive": "sizes, then symmetries,",
     "both": "sizes and symmetries",
 }
-
-
-def spare_inputs(out: Path, names: tuple[str, ...], *inputs: Path | None) -> None:
-    for path in inputs:
-        if path and path.exists() and any((out / name).exists() and path.samefile(out / name) for name in names):
-            raise InputError(f"The results in {out} would replace {path}, which is an input. Use another --out.")
 
 
 def write_fit(out: Path, model: FuzzyCognitiveMap, errors: pd.DataFrame) -> None:

@@ -23,4 +23,4 @@ def report_table(comparison: Comparison, table: Path, out: Path) -> Path:
     folder.refuse_overlap(table, out)
     with folder.claimed(out):
         comparison.write_tables(out)
-        return folder.write_report(comparison, out)
+        return comparison.write_report(out)

@@ -2,25 +2,16 @@
 
 import contextlib
 import itertools
-import logging
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
 
 from optibench.core.errors import InputError
-from optibench.reports.comparison import Comparison
-from optibench.reports.folder import remove_stale, write_files
+from optibench.reports.comparison import TABLE_FILES
+from optibench.reports.folder import remove_stale, spare_inputs, write_files
 
 STORE = "runs.sqlite"
-_BEGINNINGS = {
-    "runs.csv": b"algorithm,problem,dim,instance,run,seed,budget,",
-    "summary.csv": b"problem,dim,instance,algorithm,best,worst,",
-    "tests.csv": b"problem,dim,instance,algorithm,rival,",
-    "ranks.csv": b"algorithm,mean_rank",
-    "pairs.csv": b"algorithm,rival,r_plus,",
-}
 
 
 @contextlib.contextmanager
@@ -34,44 +25,18 @@ def claimed(out: Path) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"The folder {out} cannot be written: {error.strerror}. Use another --out.") from None
     with lock:
-        for name, beginning in _BEGINNINGS.items():
-            if (out / name).exists() and not _begins(out / name, beginning):
-                raise InputError(f"{out / name} is not as optibench wrote it. Move it, or use another --out.")
         yield
-
-
-def _begins(path: Path, beginning: bytes) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(beginning)) == beginning
 
 
 def refuse_overlap(table: Path, out: Path) -> None:
     """The report of a `table` from elsewhere may replace neither that table nor a study's results."""
-    if any((out / name).exists() and (out / name).samefile(table) for name in _BEGINNINGS):
-        raise InputError(f"The results in {out} would overwrite {table}, which is the input. Use another --out.")
+    spare_inputs(out, TABLE_FILES, table)
     if (out / STORE).exists():
         raise InputError(f"{out} holds a study, whose tables would be replaced. Use another --out.")
 
 
 def write_study_file(out: Path, text: str) -> None:
+    """A study.toml of the user's own may be this very command's input, so it keeps its name and ours gets a number."""
     remove_stale(out, "study")
-    write_files(out, "study", [(_free(out, Path("study.toml")), text)])
-
-
-def write_report(comparison: Comparison, out: Path) -> Path:
-    """The report's names are known only once it is made, so it is made elsewhere first. Returns the page's path."""
-    with tempfile.TemporaryDirectory() as draft:
-        page = comparison.write_report(draft)
-        remove_stale(out, "report")
-        files = {path: _free(out, path.relative_to(draft)) for path in Path(draft).rglob("[!.]*") if path.is_file()}
-        write_files(out, "report", ((name, path.read_bytes()) for path, name in files.items()), comparison.fingerprint)
-    return out / files[page]
-
-
-def _free(out: Path, name: Path) -> str:
-    """Once our earlier files are gone, what remains is the user's, or edited by them. Ours then gets a number."""
-    names = itertools.chain([name], (name.with_stem(f"{name.stem}.{number}") for number in itertools.count(2)))
-    free = next(each for each in names if not (out / each).exists())
-    if free != name:
-        logging.getLogger("optibench").warning("%s is yours or edited, so it stays. Ours is %s.", out / name, free.name)
-    return free.as_posix()
+    names = itertools.chain(["study.toml"], (f"study.{number}.toml" for number in itertools.count(2)))
+    write_files(out, "study", [(next(name for name in names if not (out / name).exists()), text)])

@@ -124,7 +124,7 @@ class Study(Comparison):
         self.setup = self._setup(out)
         self.write_tables(out)
         if report:
-            self.page = folder.write_report(self, out)
+            self.page = self.write_report(out)
         if ioh or (out / "ioh" / ".optibench-ioh.json").exists():  # an earlier export must not contradict the tables
             from optibench.reports.ioh import write_ioh
 

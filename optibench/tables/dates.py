@@ -92,9 +92,7 @@ def _from_fractions(values: np.ndarray) -> pd.Index:
     twelfths, hundredths = (values - 1970) * 12, values % 1 * 100
     if (abs(twelfths - twelfths.round()) < 0.06).all():
         return as_periods(pd.DatetimeIndex(twelfths.round().astype(np.int64).astype("datetime64[M]")))
-    if (
-        abs(hundredths - hundredths.round()) < 1e-6
-    ).all() and 0.5 < hundredths.min() < hundredths.max() < 12.5:
+    if (abs(hundredths - hundredths.round()) < 1e-6).all() and 0.5 < hundredths.min() < hundredths.max() < 12.5:
         return _months(values.astype(np.int64), hundredths.round().astype(np.int64))
     return pd.Index(values)
 

@@ -15,9 +15,7 @@ _SEQUENCE = (
 )
 
 
-def read_states(
-    path: FilePath, options: ReadOptions | None = None, keep_order: bool = False
-) -> list[pd.DataFrame]:
+def read_states(path: FilePath, options: ReadOptions | None = None, keep_order: bool = False) -> list[pd.DataFrame]:
     """The sequences of states in a file, each oldest first, with a column a node.
 
     With `keep_order` the rows are separate observations: one frame holds them all, as the file has them.
@@ -139,7 +137,5 @@ def _matching(table: Table, labels: int, columns: list[str]) -> np.ndarray:
         if sorted(places) == sorted(map(fold, columns)):
             return np.array([places[fold(name)] for name in columns])
     if not (table.is_numeric(0) and _is_numbering(table)):
-        table.require(
-            np.isin(rows, columns), labels, f"is not among the columns' labels: {', '.join(columns[:20])}."
-        )
+        table.require(np.isin(rows, columns), labels, f"is not among the columns' labels: {', '.join(columns[:20])}.")
     return np.arange(len(rows))

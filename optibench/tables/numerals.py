@@ -19,8 +19,7 @@ _FLAGS = re.IGNORECASE | re.MULTILINE | re.ASCII
 _NUMBER = re.compile(rf"[+-]?(?:{_UNSIGNED['.']}|{_UNSIGNED[',']})|{_INFINITE}", _FLAGS)
 _ABSENT = re.compile(rf"^(?:{_MISSING})$", _FLAGS)
 _NOT_A_NUMBER = {
-    mark: re.compile(rf"^(?!(?:[+-]?{unsigned}|{_INFINITE}|nan)$).+", _FLAGS)
-    for mark, unsigned in _UNSIGNED.items()
+    mark: re.compile(rf"^(?!(?:[+-]?{unsigned}|{_INFINITE}|nan)$).+", _FLAGS) for mark, unsigned in _UNSIGNED.items()
 }
 # A number that only one decimal mark can explain: 1,5 and 1.234,5 but not 1,234.
 _PROOF = {

@@ -78,9 +78,7 @@ def refuse_repeats(index: pd.Index, place: Callable[[int], str]) -> None:
     if index.has_duplicates:
         again = int(np.argmax(index.duplicated()))
         first = int(np.argmax(index == index[again]))
-        raise InputError(
-            f"The period {index[again]} is repeated ({place(first)} and {place(again)}). Keep one."
-        )
+        raise InputError(f"The period {index[again]} is repeated ({place(first)} and {place(again)}). Keep one.")
 
 
 def chronological(index: pd.Index, place: Callable[[int], str]) -> np.ndarray:
@@ -95,9 +93,7 @@ def chronological(index: pd.Index, place: Callable[[int], str]) -> np.ndarray:
         before, after = order[at], order[at + 1]
         between = f"{index[before]} ({place(before)}) and {index[after]} ({place(after)})"
         if gaps[at] % step or not gaps[at]:
-            raise InputError(
-                f"The periods are unevenly spaced: the step changes between {between}. {_WAY_OUT}"
-            )
+            raise InputError(f"The periods are unevenly spaced: the step changes between {between}. {_WAY_OUT}")
         missing = periods(counts[[before]] + step)[0]
         raise InputError(f"The period {missing} is missing between {between}. Add its value. {_WAY_OUT}")
     return order

@@ -111,8 +111,7 @@ def _long(table: Table, roles: dict[str, int]) -> pd.DataFrame:
         measures = _measures(table, list(roles.values()))
         if len(measures) != 1:
             raise InputError(
-                f"No column is named error or value. Rename the one to compare: "
-                f"{', '.join(table.names[:30])}."
+                f"No column is named error or value. Rename the one to compare: {', '.join(table.names[:30])}."
             )
         roles["best"] = measures[0]
     runs = pd.DataFrame({"row": np.arange(len(table.cells)), "algorithm": _labels(table, roles["algorithm"])})
@@ -171,9 +170,7 @@ def _sums_up(table: Table, column: int, columns: list[int]) -> bool:
     """Whether a column sums up the others. Its name does not settle that: Mean may be a baseline."""
     if not SUMMARY.fullmatch(table.names[column]):
         return False
-    others = pd.DataFrame(
-        {each: table.numbers(each) for each in columns if not SUMMARY.fullmatch(table.names[each])}
-    )
+    others = pd.DataFrame({each: table.numbers(each) for each in columns if not SUMMARY.fullmatch(table.names[each])})
     with np.errstate(invalid="ignore"):
         summaries = (others.mean(axis=1), others.median(axis=1), others.sum(axis=1), others.std(axis=1))
     matches = any(

@@ -79,9 +79,7 @@ def _only_measure(table: Table, timing: list[int]) -> int:
     if not measures and len(timing) == 1 and table.is_numeric(timing[0]) and not others:
         raise InputError(f"The only column, {table.name(timing[0])}, holds periods. Give --column to use it.")
     if not measures:
-        raise InputError(
-            f"No column holds numbers. Found: {', '.join(map(table.name, others[:20])) or 'none'}."
-        )
+        raise InputError(f"No column holds numbers. Found: {', '.join(map(table.name, others[:20])) or 'none'}.")
     if len(measures) > 1:
         names = ", ".join(map(table.name, measures[:20])) + (", ..." if len(measures) > 20 else "")
         raise InputError(f"There are {len(measures)} series: {names}. Choose one with --column.")
@@ -140,7 +138,6 @@ def _regular(values: np.ndarray, index: pd.Index | None, name: Any, place: Calla
         row = rows[np.argmin(np.isfinite(values[rows]))]
         fault = "no value" if np.isnan(values[row]) else "an infinite value"
         raise InputError(
-            f"{what} has {fault} for the period {index[row]} ({place(row)}). "
-            "Give one, or cut the series there."
+            f"{what} has {fault} for the period {index[row]} ({place(row)}). Give one, or cut the series there."
         )
     return pd.Series(values[rows], index=index[rows], name=name)

@@ -52,9 +52,7 @@ class Table:
         line, place = (place, line) if self.turned else (line, place)
         name = f" ({self.names[column]})" if self.names[column] else ""
         cell = self.cells[row, column]
-        return InputError(
-            f"Line {line}, column {place}{name}: {repr(cell[:60]) if cell else 'the cell'} {cause}"
-        )
+        return InputError(f"Line {line}, column {place}{name}: {repr(cell[:60]) if cell else 'the cell'} {cause}")
 
     def require(self, good: np.ndarray, column: int, cause: str) -> None:
         if not good.all():
@@ -91,9 +89,7 @@ class Table:
         if stray.any():
             row = int(np.argmax(stray))
             if numerals.is_number(self.cells[row, column]):
-                raise self.fault(
-                    row, column, "has another decimal mark than the rest, or than --decimal says."
-                )
+                raise self.fault(row, column, "has another decimal mark than the rest, or than --decimal says.")
             hint = " If it is a column's name, give --header-row." if row < 5 and not self.turned else ""
             raise self.fault(row, column, f"is not a number.{hint}")
         return values
@@ -174,9 +170,7 @@ def open_table(path: FilePath, options: ReadOptions | None) -> Iterator[Table]:
         names = [""] * cells.shape[1] if header is None else _names(grid, header, start, stop)
         used = [column for column, name in enumerate(names) if name or any(cells[:, column])]
         cells = cells if len(used) == len(names) else cells[:, used]
-        yield Table(
-            [names[column] for column in used], cells, lines, grid.columns[used], grid.separator, options
-        )
+        yield Table([names[column] for column in used], cells, lines, grid.columns[used], grid.separator, options)
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
 

@@ -53,9 +53,7 @@ def _read(table: Table, column: int) -> pd.Index:
 
 
 def _from_numbers(table: Table, column: int) -> pd.Index:
-    if all(
-        re.fullmatch(r"\d\d?\.\d{4}", cell) and float(cell) % 1 >= 0.18 for cell in table.cells[:, column]
-    ):
+    if all(re.fullmatch(r"\d\d?\.\d{4}", cell) and float(cell) % 1 >= 0.18 for cell in table.cells[:, column]):
         with suppress(dates.NoPeriod):  # 01.2024
             return dates.from_text(table.text(column))
     return dates.from_numbers(table.numbers(column), table.names[column])
@@ -97,9 +95,7 @@ def _from_parts(table: Table) -> tuple[pd.Index, list[int]] | None:
         table.find("time|(uhr)?zeit")[:1],
     )
     months = table.find("month|monat|mois|mes|月|period")[:1]
-    part = (
-        (months + table.find("day")[:1]) if months else (table.find("quarter|qtr") or table.find("week"))[:1]
-    )
+    part = (months + table.find("day")[:1]) if months else (table.find("quarter|qtr") or table.find("week"))[:1]
     if days and clocks and re.match(r"\d\d?:\d\d", table.cells[0, clocks[0]]):
         columns, labels = days + clocks, table.text(days[0]) + " " + table.text(clocks[0])
     elif years and part and not days and not _is_dated(table, part[0]):
@@ -116,9 +112,7 @@ def _from_parts(table: Table) -> tuple[pd.Index, list[int]] | None:
     try:
         return dates.from_text(labels, table.options.date_order).rename("period"), columns
     except dates.NoPeriod as failure:
-        raise table.fault(
-            failure.row, columns[1], f"gives {labels[failure.row]!r}, which is no period."
-        ) from None
+        raise table.fault(failure.row, columns[1], f"gives {labels[failure.row]!r}, which is no period.") from None
 
 
 def months_down(table: Table) -> Table:

@@ -154,21 +154,16 @@ def test_an_edit_to_a_plugin_or_its_helper_refreshes_compiled_code_and_stored_ru
     assert [evaluations(*edit) for edit in [(1, 5), (1, 5), (2, 5), (2, 6)]] == [(5, 6), (5, 0), (10, 3), (12, 3)]
 
 
-def test_the_users_own_files_in_the_folder_stay_as_they_are(cli):
+def test_the_users_own_files_in_the_folder_are_kept(cli):
     cli("compare", "-a", "de,random", *SMALL)
-    ours = [next(Path("results", folder).iterdir()) for folder in ("tables", "figures")]
-    theirs = [*ours, *(Path("results", name) for name in ("study.toml", "report.html", "notes.txt", "figures/me.pdf"))]
-    for path in theirs:
+    left = [Path("results", name) for name in ("study.toml", "notes.txt", "figures/me.pdf")]
+    in_the_way = [Path("results", name) for name in ("report.html", "summary.csv", "tables/results.tex")]
+    for path in left + in_the_way:
         path.write_text("# mine")
     assert cli("compare", "-a", "de,pso", *SMALL).code == 0
-    assert {path.read_text() for path in theirs} == {"# mine"}
+    assert {path.read_text() for path in left + [p.with_stem(f"{p.stem}.saved-1") for p in in_the_way]} == {"# mine"}
+    assert all("pso" in path.read_text(encoding="utf-8") for path in in_the_way)
     assert tomllib.loads(Path("results/study.2.toml").read_text())["algorithms"] == ["de", "pso"]
-    assert "pso" in Path("results/report.2.html").read_text(encoding="utf-8")
-
-    Path("results/summary.csv").write_text("my,own\n")
-    result = cli("compare", "-a", "de", *SMALL)
-    assert (result.code, "summary.csv" in result.err) == (2, True)
-    assert Path("results/summary.csv").read_text() == "my,own\n"
 
 
 def test_a_name_stays_plain_text_everywhere(cli):

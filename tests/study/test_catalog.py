@@ -109,7 +109,13 @@ def test_a_broken_installed_plugin_breaks_nothing_else(tmp_path, monkeypatch, cl
 
 @pytest.mark.parametrize(
     "line",
-    ["x = run.rng.choice(5)", "x = points.mean(axis=0)", "x = np.linalg.norm(points, axis=1)", "import math", "x = plain(1)"],
+    [
+        "x = run.rng.choice(5)",
+        "x = points.mean(axis=0)",
+        "x = np.linalg.norm(points, axis=1)",
+        "import math",
+        "x = plain(1)",
+    ],
 )
 def test_code_that_numba_cannot_compile_gets_its_line_and_the_way_out(tmp_path, line):
     source = "import optibench, numpy as np\nplain = lambda x: x\n@optibench.algorithm(compiled=True)\ndef mine(run):\n"

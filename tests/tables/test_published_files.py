@@ -57,9 +57,7 @@ def test_clean_series_read_as_pandas_reads_them(shared_data):
         assert series.tolist() == expected.iloc[:, 1].tolist()
 
 
-@pytest.mark.parametrize(
-    "name", ["demsar2006_auc", "demsar2006_printed_ranks", "garcia_herrera2008_accuracy"]
-)
+@pytest.mark.parametrize("name", ["demsar2006_auc", "demsar2006_printed_ranks", "garcia_herrera2008_accuracy"])
 def test_published_wide_results_read_whole(shared_data, name):
     path = shared_data / "statistics" / f"{name}.csv"
     runs, expected = read_results(path), pd.read_csv(path).melt("dataset")

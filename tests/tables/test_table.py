@@ -135,9 +135,7 @@ def test_an_encoding_can_be_named(save):
         read_table(path, ReadOptions(encoding="utf-8"))
 
 
-@pytest.mark.parametrize(
-    "bad", [{"separator": "ab"}, {"decimal": ";"}, {"date_order": "x"}, {"header_row": -1}]
-)
+@pytest.mark.parametrize("bad", [{"separator": "ab"}, {"decimal": ";"}, {"date_order": "x"}, {"header_row": -1}])
 def test_a_bad_option_is_refused_by_name(bad):
     with pytest.raises(InputError, match="--" + next(iter(bad)).replace("_", "-")):
         ReadOptions(**bad)
@@ -153,11 +151,7 @@ def test_several_sheets_of_numbers_need_a_choice(workbook):
     path = workbook(one=[["x"], [1], [2], [3]], two=[["y"], [4], [5], [6]])
     with pytest.raises(InputError, match=r"one, two.*--sheet"):
         read_table(path)
-    assert (
-        list(read_table(path, ReadOptions(sheet="TWO")))
-        == list(read_table(path, ReadOptions(sheet="2")))
-        == ["y"]
-    )
+    assert list(read_table(path, ReadOptions(sheet="TWO"))) == list(read_table(path, ReadOptions(sheet="2"))) == ["y"]
     with pytest.raises(InputError, match="Valid: one, two"):
         read_table(path, ReadOptions(sheet="three"))
 
@@ -176,9 +170,7 @@ def test_a_file_past_a_limit_is_refused(save, monkeypatch, limit):
 
 def test_decimal_commas_give_the_same_bits_as_pandas_wrote(tmp_path):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(
-        rng.normal(size=(500, 3)) * 10.0 ** rng.integers(-30, 30, (500, 3)), columns=list("abc")
-    )
+    frame = pd.DataFrame(rng.normal(size=(500, 3)) * 10.0 ** rng.integers(-30, 30, (500, 3)), columns=list("abc"))
     frame.to_csv(tmp_path / "a.csv", sep=";", decimal=",", index=False)
     pd.testing.assert_frame_equal(read_table(tmp_path / "a.csv"), frame, check_exact=True)
 
