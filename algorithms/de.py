@@ -24,10 +24,13 @@ from optibench.core.run import Run
 
 _RAND1, _BEST1, _RAND_TO_BEST1, _CURRENT_TO_BEST1, _RAND2, _BEST2 = range(6)
 _PARTNERS = (3, 2, 3, 2, 5, 4)  # the random members in each of those mutations
-_MUTATIONS = ("rand1", "best1", "randtobest1", "currenttobest1", "rand2", "best2")
-Strategy: Any = enum.IntEnum(
-    "Strategy", [mutation + crossover for crossover in ("bin", "exp") for mutation in _MUTATIONS], start=0
-)
+
+
+class Strategy(enum.IntEnum):
+    """The six mutations with binomial crossover, and then with exponential."""
+
+    rand1bin, best1bin, randtobest1bin, currenttobest1bin, rand2bin, best2bin = range(6)
+    rand1exp, best1exp, randtobest1exp, currenttobest1exp, rand2exp, best2exp = range(6, 12)
 
 
 @inline
@@ -69,8 +72,8 @@ def de(
     members = run.sample(population)
     costs = run.evaluate(members)
     trials, trial_costs = np.empty_like(members), np.empty(population)
-    others = np.empty((_PARTNERS[mutation], population), np.int64)
-    shares, winners = np.empty(others.shape), np.empty(population, np.int64)
+    others = np.empty((_PARTNERS[mutation], population), np.int32)
+    shares, winners = np.empty(others.shape, np.float32), np.empty(population, np.int64)
     draws, rates = np.empty(members.shape, np.float32), np.full(population, cr)
 
     iteration = 0

@@ -9,12 +9,13 @@ import enum
 import numpy as np
 
 from optibench.core.compiling import inline, step
-from optibench.core.lanes import count_of, minimum, where
+from optibench.core.lanes import count_of, where
 from optibench.core.maths import clamp
 from optibench.core.run import Run
 from optibench.core.spans import spans, within
 
 _LEAST_RATE = 2.0**-100  # stands in for 0, so that an entry over the rate still means something
+_NEARLY_ONE = 1 - 2.0**-40  # keeps rounding from carrying a redrawn coordinate past its bound
 
 
 class Repair(enum.IntEnum):
@@ -85,9 +86,10 @@ def breed(
     for j in spans(run.dim):
         lower, upper, own = run.lower[j], run.upper[j], members[parent, j]
         mutant = members[base, j] + pull * (members[p, j] - members[q, j]) + scale * (members[r, j] - members[s, j])
-        inside = clamp(mutant, lower, upper)
         if repair == Repair.REDRAW:
-            mended = minimum(lower + draws[j] * (1.0 / threshold) * (upper - lower), upper)
+            redrawn = lower + draws[j] * (_NEARLY_ONE / threshold) * (upper - lower)
+            mutant = where((mutant < lower) | (mutant > upper), redrawn, mutant)
         else:
-            mended = 0.5 * (own + inside)
-        trial[j] = where(draws[j] <= threshold, where(inside == mutant, mutant, mended), own)
+            inside = clamp(mutant, lower, upper)
+            mutant = where(inside == mutant, mutant, 0.5 * (own + inside))
+        trial[j] = where(draws[j] <= threshold, mutant, own)

@@ -1,6 +1,6 @@
 """Particle swarm optimisation with a global best."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from annotated_types import Interval
@@ -16,9 +16,43 @@ from optibench.algorithms.operators import (
     keep_better,
 )
 from optibench.core.algorithm import algorithm
+from optibench.core.compiling import step
 from optibench.core.maths import clamp
 from optibench.core.run import Run
-from optibench.core.spans import spans
+from optibench.core.spans import copy_row, regroup, spans
+
+
+class _Swarm(NamedTuple):
+    """A short point would leave lanes idle, so several particles are moved as one long row.
+
+    Each array has spare particles to fill its last such row, and `guides` repeats a point along it.
+    """
+
+    positions: np.ndarray
+    velocities: np.ndarray
+    memories: np.ndarray
+    draws: np.ndarray
+    guides: np.ndarray
+
+
+_LOWER, _UPPER, _LIMIT, _BEST = range(4)  # the guides
+
+
+@step
+def _move(run: Run, swarm: _Swarm, best: int, inertia: float, c1: float, c2: float) -> None:
+    for copy in range(swarm.guides.shape[1]):
+        copy_row(swarm.guides[_BEST, copy], swarm.memories[best])
+    run.fill_uniform(swarm.draws)
+    width = swarm.guides[0].size
+    positions, velocities = regroup(swarm.positions, width), regroup(swarm.velocities, width)
+    memories, guides = regroup(swarm.memories, width), regroup(swarm.guides, width)
+    own, social = regroup(swarm.draws[0], width), regroup(swarm.draws[1], width)
+    for i in range(len(positions)):
+        for j in spans(width):
+            x, limit = positions[i, j], guides[_LIMIT, j]
+            pull = c1 * own[i, j] * (memories[i, j] - x) + c2 * social[i, j] * (guides[_BEST, j] - x)
+            velocity = clamp(inertia * velocities[i, j] + pull, -limit, limit)
+            positions[i, j], velocities[i, j] = fly(x, velocity, guides[_LOWER, j], guides[_UPPER, j])
 
 
 @algorithm(compiled=True)
@@ -37,29 +71,29 @@ def pso(
     Our choices: velocities start uniform within `speed_limit` times the range and stay there, the whole swarm
     moves before any best is updated, and a coordinate that reaches a bound stops.
     """
-    positions = run.sample(population)
-    memories, remembered = positions.copy(), run.evaluate(positions)
-    velocities, limit = np.empty_like(positions), np.empty(run.dim)
-    run.fill_uniform(velocities)
-    for j in spans(run.dim):
-        limit[j] = speed_limit * (run.upper[j] - run.lower[j])
-        for i in range(population):
-            velocities[i, j] = (2.0 * velocities[i, j] - 1.0) * limit[j]
-    own, social = np.empty(positions.shape, np.float32), np.empty(positions.shape, np.float32)
-    costs, winners = np.empty(population), np.empty(population, np.int64)
+    together = 4 if run.dim < 40 else 1
+    shape = -(-population // together) * together, run.dim
+    guides, draws = np.empty((4, together, run.dim)), np.empty((2, *shape), np.float32)
+    swarm = _Swarm(np.empty(shape), np.empty(shape), np.empty(shape), draws, guides)
+    run.fill_sample(swarm.positions)
+    run.fill_uniform(swarm.velocities)
+    for i in range(shape[0]):
+        for k in range(run.dim):
+            limit, copy = speed_limit * (run.upper[k] - run.lower[k]), i % together
+            guides[_LOWER, copy, k], guides[_UPPER, copy, k], guides[_LIMIT, copy, k] = (
+                run.lower[k],
+                run.upper[k],
+                limit,
+            )
+            swarm.velocities[i, k] = (2.0 * swarm.velocities[i, k] - 1.0) * limit
+            swarm.memories[i, k] = swarm.positions[i, k]
+    positions = swarm.positions[:population]
+    remembered, costs, winners = run.evaluate(positions), np.empty(population), np.empty(population, np.int64)
 
     iteration = 0
     while going(run, iteration, iterations):
         inertia = inertia_start + (inertia_end - inertia_start) * elapsed(run, iteration, iterations)
-        best = fittest(remembered)
-        run.fill_uniform(own)
-        run.fill_uniform(social)
-        for i in range(population):
-            for j in spans(run.dim):
-                x = positions[i, j]
-                pull = c1 * own[i, j] * (memories[i, j] - x) + c2 * social[i, j] * (memories[best, j] - x)
-                velocity = clamp(inertia * velocities[i, j] + pull, -limit[j], limit[j])
-                positions[i, j], velocities[i, j] = fly(x, velocity, run.lower[j], run.upper[j])
+        _move(run, swarm, fittest(remembered), inertia, c1, c2)
         run.evaluate(positions, costs)
-        keep_better(memories, remembered, positions, costs, winners)
+        keep_better(swarm.memories, remembered, positions, costs, winners)
         iteration += 1

@@ -20,8 +20,8 @@ PYMOO = {"de": DE, "pso": PSO, "rcga": GA}
 
 def matched(name, dim, generations):
     """Our method, and pygmo's with the same settings. Its PSO has a constant inertia, and no run stops early."""
-    if name == "de":  # pygmo's variant 7 is rand/1/bin
-        return "de:strategy=rand1bin", pygmo.de(generations, F=0.8, CR=0.8, variant=7, ftol=0, xtol=0, seed=1)
+    if name == "de":  # what pygmo calls rand-to-best/1/bin starts from the current member
+        return "de:strategy=currenttobest1bin", pygmo.de(generations, F=0.8, CR=0.8, variant=8, ftol=0, xtol=0, seed=1)
     if name == "pso":
         theirs = pygmo.pso(generations, omega=0.65, eta1=2, eta2=2, max_vel=0.2, variant=1, neighb_type=1, seed=1)
         return "pso:inertia_start=0.65:inertia_end=0.65", theirs

@@ -17,10 +17,10 @@ def shift(x: Lanes, origin: np.ndarray) -> None:
 
 @inline
 def sphere(z: Lanes) -> Lanes:
-    total = broadcast(0.0)
-    for j in range(len(z)):
-        total += z[j] * z[j]
-    return total
+    a = b = c = broadcast(0.0)
+    for j in range(len(z)):  # sums take turns, so that none waits for the last addition
+        a, b, c = b, c, a + z[j] * z[j]
+    return a + b + c
 
 
 @inline
@@ -58,14 +58,14 @@ def griewank(z: Lanes, frequencies: np.ndarray) -> Lanes:
 @inline
 def rosenbrock(z: Lanes) -> Lanes:
     """In terms of z = x - 1."""
-    valley = slope = broadcast(0.0)
+    valley = other = slope = spare = broadcast(0.0)
     here = z[0]
-    for j in range(1, len(z)):
-        gap = here * (here + 2.0) - z[j]
-        valley += gap * gap
-        slope += here * here
-        here = z[j]
-    return 100.0 * valley + slope
+    for following in z[1:]:
+        gap = here * (here + 2.0) - following
+        valley, other = other, valley + gap * gap
+        slope, spare = spare, slope + here * here
+        here = following
+    return 100.0 * (valley + other) + (slope + spare)
 
 
 @inline

@@ -24,14 +24,12 @@ class Placed(NamedTuple):
 
 @inline
 def _griewank(x: Lanes, data: Placed, work: Lanes) -> Lanes:
-    basics.shift(x, data.optimum)
     return basics.griewank(x, data.frequencies)
 
 
-def _moved(base: Any) -> Any:
+def _plain(base: Any) -> Any:
     @inline
     def value(x: Lanes, data: Placed, work: Lanes) -> Lanes:
-        basics.shift(x, data.optimum)
         return base(x)
 
     return value
@@ -124,27 +122,27 @@ def _family(
         if instance:
             shares = np.random.default_rng([zlib.crc32(name.encode()), instance]).uniform(0.1, 0.9, dim)
             optimum = box[0] + shares * (box[1] - box[0])
-        objective = Formula(value, Placed(optimum, basics.griewank_frequencies(dim)), slope)
+        objective = Formula(value, Placed(optimum, basics.griewank_frequencies(dim)), slope, origin=optimum)
         return Problem(objective, np.tile(box, (dim, 1)), optimum=0.0, optimum_x=optimum)
 
     make.__doc__ = f"{about}, on [{box[0]:g}, {box[1]:g}]."
     return Family(make, name)
 
 
-sphere = _family("sphere", _moved(basics.sphere), _sphere_slope, (-5.12, 5.12), "Σx²")
-rastrigin = _family("rastrigin", _moved(basics.rastrigin), _rastrigin_slope, (-5.12, 5.12), "Σ(x² - 10 cos 2πx + 10)")
+sphere = _family("sphere", _plain(basics.sphere), _sphere_slope, (-5.12, 5.12), "Σx²")
+rastrigin = _family("rastrigin", _plain(basics.rastrigin), _rastrigin_slope, (-5.12, 5.12), "Σ(x² - 10 cos 2πx + 10)")
 griewank = _family("griewank", _griewank, _griewank_slope, (-600, 600), "Σx²/4000 - Π cos(x_i/√i) + 1")
 ackley = _family(
     "ackley",
-    _moved(basics.ackley),
+    _plain(basics.ackley),
     _ackley_slope,
     (-32, 32),
     "20 + e - 20 exp(-0.2 √mean x²) - exp(mean cos 2πx)",
 )
-alpine = _family("alpine", _moved(basics.alpine), _alpine_slope, (-10, 10), "Σ|x sin x + 0.1x|")
+alpine = _family("alpine", _plain(basics.alpine), _alpine_slope, (-10, 10), "Σ|x sin x + 0.1x|")
 pathological = _family(
     "pathological",
-    _moved(basics.pathological),
+    _plain(basics.pathological),
     _pathological_slope,
     (-100, 100),
     "Σ 0.5 + (sin² √(100x_i² + x_i+1²) - 0.5) / (1 + 0.001 (x_i - x_i+1)⁴)",
@@ -152,7 +150,7 @@ pathological = _family(
 )
 rosenbrock = _family(
     "rosenbrock",
-    _moved(basics.rosenbrock),
+    _plain(basics.rosenbrock),
     _rosenbrock_slope,
     (-5, 10),
     "Σ 100 (x_i+1 - x_i²)² + (1 - x_i)²",

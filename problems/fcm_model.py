@@ -119,7 +119,7 @@ def _add(total: Lanes, u: Lanes, target: float, rectified: bool, loss: int) -> L
 def _value(rectified: bool, loss: int) -> Any:
     @step
     def value(x: Lanes, data: Observations, work: Lanes) -> Lanes:
-        total = broadcast(0.0)
+        total = other = broadcast(0.0)
         for block in range(len(data.inputs)):
             inputs, targets = data.inputs[block], data.targets[block]
             for effect in range(len(data.starts) - 1):
@@ -130,10 +130,12 @@ def _value(rectified: bool, loss: int) -> Any:
                     c, d = c + w * inputs[k + _2], d + w * inputs[k + _3]
                     e, f = e + w * inputs[k + _4], f + w * inputs[k + _5]
                     g, h = g + w * inputs[k + _6], h + w * inputs[k + _7]
-                sums, first = (a, b, c, d, e, f, g, h), np.uint64(effect) * _8
-                for row in range(_BLOCK):
-                    total = _add(total, sums[row], targets[first + np.uint64(row)], rectified, loss)
-        return total * data.factor
+                k = np.uint64(effect) * _8
+                work[k], work[k + _1], work[k + _2], work[k + _3] = a, b, c, d
+                work[k + _4], work[k + _5], work[k + _6], work[k + _7] = e, f, g, h
+            for entry in range(len(targets)):  # a loop of its own, whose rounds overlap
+                total, other = other, _add(total, work[entry], targets[entry], rectified, loss)
+        return (maximum(total, other) if loss == MAX else total + other) * data.factor
 
     return value
 
@@ -184,9 +186,8 @@ def loss_formula(
     rectified, kind = transfer == "relu", LOSSES.index(loss)
     factor = (unit**2 / targets.size, unit / targets.size, unit)[kind]
     blocks = _blocks(gain * inputs, 0.0), _blocks(targets, 0.0 if rectified else 0.5)  # spare rows have no error
-    return Formula(
-        _value(rectified, kind), Observations(*blocks, starts, causes * _8, factor, rectified, kind), _gradient
-    )
+    data = Observations(*blocks, starts, causes * _8, factor, rectified, kind)
+    return Formula(_value(rectified, kind), data, _gradient, lanes=_BLOCK * targets.shape[1])
 
 
 class HeldOut:

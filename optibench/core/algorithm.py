@@ -89,9 +89,12 @@ class Algorithm(Configurable):
 
 
 def _entry(compiled: Any, *values: Any) -> Any:
-    signature = (RUN, *map(numba.typeof, values))
+    signature = (RUN, *(_scalar_type(v) if isinstance(v, int | float) else numba.typeof(v) for v in values))
     known = compiled.overloads.get(signature)
     return known.entry_point if known else compiled.compile(signature)
+
+
+_scalar_type = functools.lru_cache(256, typed=True)(numba.typeof)  # which takes as long as a thousand evaluations
 
 
 def algorithm(

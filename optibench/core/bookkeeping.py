@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from optibench.core.compiling import inline, kernel, step
-from optibench.core.lanes import any_of, broadcast
+from optibench.core.compiling import inline, kernel, signed, step
+from optibench.core.lanes import WIDTH, any_of, broadcast
 from optibench.core.native import call_batch
-from optibench.core.spans import copy_row, spans
+from optibench.core.spans import copy_row, flat, span, spans, within
 from optibench.core.state import DIFFERENCE_ROWS, Status, state_of
 
 _OVERRUN_LIMIT = 1_000_000
@@ -42,12 +42,17 @@ def _charge(run: Any, count: int) -> None:
 
 
 @inline
-def _strays(points: np.ndarray, first: int, stop: int, lower: np.ndarray, upper: np.ndarray) -> bool:
+def _strays(points: np.ndarray, space: Any) -> bool:
     """Whether one of these rows is outside the box, or has a NaN."""
     inside = broadcast(0.0) == 0.0
-    for i in range(first, stop):
-        for j in spans(lower.size):
-            inside &= (points[i, j] >= lower[j]) & (points[i, j] <= upper[j])
+    if space.is_cube:
+        entries, lower, upper = flat(points), space.lower[0], space.upper[0]
+        for j in spans(entries.size):
+            inside &= ((entries[j] >= lower) & (entries[j] <= upper)) | ~within(j)
+    else:
+        for i in range(len(points)):
+            for j in spans(points.shape[1]):
+                inside &= (points[i, j] >= space.lower[j]) & (points[i, j] <= space.upper[j])
     return any_of(~inside)
 
 
@@ -74,11 +79,10 @@ def evaluate(run: Any, points: np.ndarray, out: np.ndarray) -> None:
     if points.shape[1] != space.lower.size or out.size != len(points):
         raise ValueError("evaluate needs `run.dim` coordinates in each point, and one result for each point")
     count = _grant(run, len(points))
-    if _strays(points, 0, count, space.lower, space.upper):
-        row = 0
-        while not _strays(points, row, row + 1, space.lower, space.upper):
-            row += 1
-        copy_row(state.culprit, points[row])
+    if _strays(points[:count], space):
+        for i in range(count - 1, -1, -1):
+            if _strays(points[i : i + 1], space):
+                copy_row(state.culprit, points[i])
         ledger.status, count = Status.OUTSIDE.value, 0
     for i in range(count, len(points)):
         out[i] = math.inf
@@ -87,12 +91,15 @@ def evaluate(run: Any, points: np.ndarray, out: np.ndarray) -> None:
 
     call_batch(space.objective, points[:count], space.data, out[:count], state.scratch)
     best, leader = ledger.best_f, 0 if ledger.evaluations == 0 else -1
-    for i in range(count):
+    plain = 0  # the leading values that need no attention
+    while space.sign > 0 and plain + WIDTH <= count and not any_of(~(out[span(plain, plain + WIDTH)] >= best)):
+        plain += WIDTH
+    for i in range(np.uint64(plain), np.uint64(count)):
         value = space.sign * out[i]
         out[i] = value if value < math.inf else math.inf
         if value < best:
-            best, leader = value, i
-            _improve(run, value, ledger.evaluations + i + 1)
+            best, leader = value, signed(i)
+            _improve(run, value, ledger.evaluations + leader + 1)
     if leader >= 0:
         copy_row(state.best_x, points[leader])
     _charge(run, count)

@@ -8,6 +8,7 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba.core import event
 from numba.core.registry import CPUDispatcher
 
@@ -20,6 +21,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"nopython": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 # Without numba's runtime there is no reference counting, which would cost more than a short step's work.
 _STEP = {"_nrt": False, "no_cpython_wrapper": True}
+# numba's casts, typed as the plain ints that they stand for. An unsigned index is spared the test for a negative one.
+signed = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uint64)
 
 
 class Kernel(CPUDispatcher):

@@ -56,7 +56,7 @@ def execute(
 
     sign, optimum, best = state.space.sign, state.space.optimum, run.best_f
     state.trace[ledger["checkpoint"] :] = best
-    stopped = bool(state.stop[0]) and ledger["status"] in (Status.RUNNING, Status.STOPPED)
+    stopped = bool(state.stop[0]) and int(ledger["status"]) in (Status.RUNNING, Status.STOPPED)
     message = _breach(run, problem, failure)
     held_out = math.nan
     if problem.held_out and not message:
@@ -82,7 +82,7 @@ def execute(
 def _breach(run: Run, problem: Problem, raised: BaseException | None) -> str:
     """Why the run's result cannot stand, if it cannot."""
     space = run._state.space
-    if run._ledger["status"] == Status.OUTSIDE:
+    if int(run._ledger["status"]) == Status.OUTSIDE:
         x = run._state.culprit
         k = np.flatnonzero(~((x >= run.lower) & (x <= run.upper)))[0]
         return (

@@ -126,7 +126,7 @@ for _kind, _names in {REALS: _FLOAT, SINGLES: _FLOAT, WORDS: _INTEGER, HALVES: _
     for _name, _opcode in _names.items():
         for _prefix in ("", "i"):
             _define(getattr(operator, _prefix + _name), _kind(_kind, _kind), instruction(_opcode))
-for _kind in (WORDS, MASK):
+for _kind in (WORDS, HALVES, MASK):
     for _function in (operator.and_, operator.iand):
         _define(_function, _kind(_kind, _kind), instruction("and_"))
     for _function in (operator.or_, operator.ior):

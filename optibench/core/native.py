@@ -4,6 +4,7 @@ A named tuple of numbers and arrays is packed into 64-bit words in Python, and r
 as the same named tuple. Its arrays are views without reference counts: whoever packs keeps them alive.
 """
 
+import itertools
 import struct
 from collections.abc import Iterator
 from typing import Any
@@ -25,15 +26,13 @@ def address_of(array: np.ndarray) -> int:
 
 def words(value: Any) -> list[int]:
     """`value` as words: a number as itself, an array as its address and shape, a tuple item by item."""
-    if isinstance(value, tuple):
-        return [word for item in value for word in words(item)]
     if isinstance(value, np.ndarray):
         if not value.flags.c_contiguous:
             raise TypeError("Only C-contiguous arrays can be packed.")
-        return [address_of(value), *value.shape]
-    if isinstance(value, float):
-        return list(struct.unpack("q", struct.pack("d", value)))
-    return [int(value)]
+        return [value.ctypes.data, *value.shape]
+    if isinstance(value, tuple):
+        return [*itertools.chain.from_iterable(map(words, value))]
+    return [*struct.unpack("q", struct.pack("d", value))] if isinstance(value, float) else [int(value)]
 
 
 def view(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:

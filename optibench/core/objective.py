@@ -11,7 +11,7 @@ from numba.core.errors import NumbaError
 from optibench.core.compiling import kernel, step, uncached
 from optibench.core.diagnosis import compile_failure
 from optibench.core.errors import RunError
-from optibench.core.lanes import WIDTH
+from optibench.core.lanes import WIDTH, broadcast
 from optibench.core.native import address_of, call_batch, call_python, entry_address, unpack, words
 from optibench.core.spans import as_lanes, copy_row, span, spans, transpose
 
@@ -71,31 +71,36 @@ class Formula(Objective):
     `work` is an array of at least `lanes` spare `Lanes`. It returns the four values.
     `gradient(x, data, out)` is a `step` or `kernel` for one ordinary point.
     `data` is a tuple, best a named one, of ints, floats, bools, C-contiguous arrays and such tuples.
+    With an `origin`, `value` gets the points less that, for free.
     """
 
-    def __init__(self, value: Any, data: tuple[Any, ...], gradient: Any = None, lanes: int = 0) -> None:
-        self.value, self.data, self.gradient, self.lanes = value, data, gradient, lanes
+    def __init__(
+        self, value: Any, data: tuple[Any, ...], gradient: Any = None, lanes: int = 0, origin: np.ndarray | None = None
+    ) -> None:
+        self.value, self.data, self.gradient, self.lanes, self.origin = value, data, gradient, lanes, origin
 
     def build(self) -> tuple[Any, Any, tuple[Any, ...]]:
-        kind = numba.typeof(self.data)
-        return _batched(self.value, kind), self.gradient and _single(self.gradient, kind), self.data
+        data = self.data, np.empty(0) if self.origin is None else self.origin
+        kind = numba.typeof(data)
+        return _batched(self.value, kind, self.origin is not None), self.gradient and _single(self.gradient, kind), data
 
 
 @functools.cache
-def _batched(formula: Any, kind: Any) -> Any:
+def _batched(formula: Any, kind: Any, moved: bool) -> Any:
     @step
     def batch(points: np.ndarray, address: int, out: np.ndarray, scratch: np.ndarray) -> None:
-        data, (count, dim) = unpack(address, kind), points.shape
+        (data, origin), (count, dim) = unpack(address, kind), points.shape
         x, last = as_lanes(scratch), count - 1
+        own, work = x[:dim], x[dim:]
         for i in range(0, count, WIDTH):
             # The spare lanes of the last block repeat the last point.
             b, c, d = min(i + 1, last), min(i + 2, last), min(i + 3, last)
             for j in spans(dim):
-                k = np.uint64(j.start)
+                k, zero = np.uint64(j.start), origin[j] if moved else broadcast(0.0)
                 x[k], x[k + _1], x[k + _2], x[k + _3] = transpose(
-                    points[i, j], points[b, j], points[c, j], points[d, j]
+                    points[i, j] - zero, points[b, j] - zero, points[c, j] - zero, points[d, j] - zero
                 )
-            out[span(i, count)] = formula(x[:dim], data, x[dim:])
+            out[span(i, count)] = formula(own, data, work)
 
     return batch
 
@@ -107,7 +112,7 @@ _1, _2, _3 = np.arange(1, 4, dtype=np.uint64)
 def _single(gradient: Any, kind: Any) -> Any:
     @step
     def slope(points: np.ndarray, address: int, out: np.ndarray, scratch: np.ndarray) -> None:
-        gradient(points[0], unpack(address, kind), out)
+        gradient(points[0], unpack(address, kind)[0], out)
 
     return slope
 

@@ -96,7 +96,8 @@ class Problem:
         upper = np.where(np.isfinite(self.upper), self.upper, start + reach)
         optimum = math.nan if self.optimum is None else sign * self.optimum
         box = self.lower, self.upper, lower, upper - lower
-        space = Space(*self.objective.addresses, sign, optimum, self.x0 is not None, start, *box, TARGETS)
+        cube = bool((self.lower == self.lower[0]).all() and (self.upper == self.upper[0]).all())
+        space = Space(*self.objective.addresses, sign, optimum, cube, self.x0 is not None, start, *box, TARGETS)
         return space, words(space)
 
     def fingerprint(self) -> str:

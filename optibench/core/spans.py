@@ -18,7 +18,7 @@ from optibench.core.iteration import SPAN, indices, leading, span, spans, within
 from optibench.core.lanes import REALS, WIDTH, WORDS, declare, shuffle
 from optibench.core.native import view
 
-__all__ = ["as_lanes", "copy_row", "flat", "indices", "span", "spans", "transpose", "within"]
+__all__ = ["as_lanes", "copy_row", "flat", "indices", "regroup", "span", "spans", "transpose", "within"]
 
 _INT, _I32 = cgutils.intp_t, ir.IntType(32)
 _CELL = types.Tuple((types.intp, SPAN))
@@ -65,16 +65,35 @@ def _locate(context: Any, builder: Any, signature: Any, values: Any) -> tuple[An
     return cgutils.get_item_pointer(context, builder, kind, array, [*row, start], wraparound=False), left
 
 
+def masked_load(builder: Any, pointer: Any, left: Any) -> Any:
+    """Emit a load of a vector whose lanes from `left` on are zeros, and are not read."""
+    vector = pointer.type.pointee
+    arguments = [pointer, _I32(1), leading(builder, left, vector.count), vector(None)]
+    name = f"llvm.masked.load.v{vector.count}{vector.element.intrinsic_name}.p0"
+    kind = ir.FunctionType(vector, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def masked_store(builder: Any, pointer: Any, left: Any, value: Any) -> None:
+    """Emit a store of the first `left` lanes. It branches, as a true masked store is slow on AMD's Zen 1 to 3."""
+    count = value.type.count
+    with builder.if_else(builder.icmp_signed(">=", left, _INT(count)), likely=True) as (whole, short):
+        with whole:
+            builder.store(value, pointer, align=1)
+        with short:
+            entries = builder.bitcast(pointer, value.type.element.as_pointer())
+            for lane in range(count - 1):
+                with builder.if_then(builder.icmp_signed(">", left, _INT(lane))):
+                    builder.store(builder.extract_element(value, _I32(lane)), builder.gep(entries, [_I32(lane)]))
+
+
 @lower_builtin(operator.getitem, types.Array, SPAN)
 @lower_builtin(operator.getitem, types.Array, _CELL)
 def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     pointer, left = _locate(context, builder, signature, values)
     dtype = signature.args[0].dtype
     stored = ir.VectorType(context.get_data_type(dtype), WIDTH)
-    arguments = [builder.bitcast(pointer, stored.as_pointer()), _I32(1), leading(builder, left), stored(None)]
-    name = f"llvm.masked.load.v{WIDTH}{'f' if isinstance(dtype, types.Float) else 'i'}{dtype.bitwidth}.p0"
-    kind = ir.FunctionType(stored, [argument.type for argument in arguments])
-    value = builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+    value = masked_load(builder, builder.bitcast(pointer, stored.as_pointer()), left)
     if stored == signature.return_type.llvm:
         return value
     return (builder.fpext if isinstance(dtype, types.Float) else builder.sitofp)(value, REALS.llvm)
@@ -88,14 +107,7 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     stored = ir.VectorType(context.get_data_type(dtype), WIDTH)
     if stored != value.type:
         value = (builder.fptrunc if isinstance(dtype, types.Float) else builder.fptosi)(value, stored)
-    # A masked store takes dozens of cycles on AMD's Zen 1 to 3, and these branches are easy to predict.
-    with builder.if_else(builder.icmp_signed(">=", left, _INT(WIDTH)), likely=True) as (whole, short):
-        with whole:
-            builder.store(value, builder.bitcast(pointer, stored.as_pointer()), align=1)
-        with short:
-            for lane in range(WIDTH - 1):
-                with builder.if_then(builder.icmp_signed(">", left, _INT(lane))):
-                    builder.store(builder.extract_element(value, _I32(lane)), builder.gep(pointer, [_I32(lane)]))
+    masked_store(builder, builder.bitcast(pointer, stored.as_pointer()), left, value)
     return context.get_dummy_value()
 
 
@@ -134,6 +146,18 @@ def flat(typing: Any, array: Any) -> Any:
         return view(context, builder, kind, source.data, [source.nitems])
 
     return (kind(array), emit) if array.layout == "C" else None
+
+
+@intrinsic
+def regroup(typing: Any, array: Any, width: Any) -> Any:
+    """A C-contiguous array cut into rows of `width` entries. Like `flat`, it is only for a `step`."""
+    kind = array.copy(ndim=2)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source = context.make_array(array)(context, builder, values[0])
+        return view(context, builder, kind, source.data, [builder.sdiv(source.nitems, values[1]), values[1]])
+
+    return (kind(array, types.intp), emit) if array.layout == "C" else None
 
 
 @inline

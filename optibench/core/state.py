@@ -46,6 +46,7 @@ class Space(NamedTuple):
     data: int
     sign: float  # -1 to maximise
     optimum: float  # times the sign; NaN if unknown
+    is_cube: bool  # all coordinates have the same bounds
     has_start: bool
     start: np.ndarray
     lower: np.ndarray
