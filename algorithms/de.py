@@ -73,7 +73,7 @@ def de(
     costs = run.evaluate(members)
     trials, trial_costs = np.empty_like(members), np.empty(population)
     others = np.empty((_PARTNERS[mutation], population), np.int32)
-    shares, winners = np.empty(others.shape, np.float32), np.empty(population, np.int64)
+    shares, winners = np.empty(others.shape), np.empty(population, np.int64)
     draws, rates = np.empty(members.shape, np.float32), np.full(population, cr)
 
     iteration = 0

@@ -68,14 +68,15 @@ def draw_others(run: Run, others: np.ndarray, shares: np.ndarray) -> None:
     """Column i of `others` gets distinct indices of columns other than i. `shares` is float scratch like it."""
     count, size = others.shape
     run.fill_uniform(shares)
-    for j in spans(size):
-        # Row k draws among those that are left, and then steps over the earlier draws, last first.
-        for k in range(count):
-            index = floor(shares[k, j] * (size - 1 - k))
-            shares[k, j] = index
-            for earlier in range(k - 1, -1, -1):
-                index += where(index >= shares[earlier, j], 1.0, 0.0)
-            others[k, j] = index + where(index >= indices(j), 1.0, 0.0)
+    for k in range(count):  # row k draws among those that are left
+        for j in spans(size):
+            shares[k, j] = floor(shares[k, j] * (size - 1 - k))
+    for k in range(count - 1, -1, -1):  # and steps over the earlier draws, last first, and over its own column
+        for earlier in range(k - 1, -1, -1):
+            for j in spans(size):
+                shares[k, j] += where(shares[k, j] >= shares[earlier, j], 1.0, 0.0)
+        for j in spans(size):
+            others[k, j] = shares[k, j] + where(shares[k, j] >= indices(j), 1.0, 0.0)
 
 
 @step

@@ -16,7 +16,7 @@ from optibench.algorithms.operators import (
     keep_better,
 )
 from optibench.core.algorithm import algorithm
-from optibench.core.compiling import step
+from optibench.core.compiling import inline, step
 from optibench.core.maths import clamp
 from optibench.core.run import Run
 from optibench.core.spans import copy_row, regroup, spans
@@ -38,16 +38,20 @@ class _Swarm(NamedTuple):
 _LOWER, _UPPER, _LIMIT, _BEST = range(4)  # the guides
 
 
-@step
-def _move(run: Run, swarm: _Swarm, best: int, inertia: float, c1: float, c2: float) -> None:
+@inline
+def _follow(swarm: _Swarm, best: int) -> None:
     for copy in range(swarm.guides.shape[1]):
         copy_row(swarm.guides[_BEST, copy], swarm.memories[best])
+
+
+@step
+def _move(run: Run, swarm: _Swarm, inertia: float, c1: float, c2: float) -> None:
     run.fill_uniform(swarm.draws)
-    width = swarm.guides[0].size
-    positions, velocities = regroup(swarm.positions, width), regroup(swarm.velocities, width)
-    memories, guides = regroup(swarm.memories, width), regroup(swarm.guides, width)
-    own, social = regroup(swarm.draws[0], width), regroup(swarm.draws[1], width)
-    for i in range(len(positions)):
+    rows, width = shape = swarm.draws.shape[1:]
+    positions, velocities = regroup(swarm.positions, shape), regroup(swarm.velocities, shape)
+    memories, guides = regroup(swarm.memories, shape), regroup(swarm.guides, (4, width))
+    own, social = swarm.draws[0], swarm.draws[1]
+    for i in range(rows):
         for j in spans(width):
             x, limit = positions[i, j], guides[_LIMIT, j]
             pull = c1 * own[i, j] * (memories[i, j] - x) + c2 * social[i, j] * (guides[_BEST, j] - x)
@@ -72,8 +76,9 @@ def pso(
     moves before any best is updated, and a coordinate that reaches a bound stops.
     """
     together = 4 if run.dim < 40 else 1
-    shape = -(-population // together) * together, run.dim
-    guides, draws = np.empty((4, together, run.dim)), np.empty((2, *shape), np.float32)
+    rows = -(-population // together)
+    shape = rows * together, run.dim
+    guides, draws = np.empty((4, together, run.dim)), np.empty((2, rows, together * run.dim), np.float32)
     swarm = _Swarm(np.empty(shape), np.empty(shape), np.empty(shape), draws, guides)
     run.fill_sample(swarm.positions)
     run.fill_uniform(swarm.velocities)
@@ -90,10 +95,13 @@ def pso(
     positions = swarm.positions[:population]
     remembered, costs, winners = run.evaluate(positions), np.empty(population), np.empty(population, np.int64)
 
-    iteration = 0
+    iteration, record = 0, run.best_f
     while going(run, iteration, iterations):
         inertia = inertia_start + (inertia_end - inertia_start) * elapsed(run, iteration, iterations)
-        _move(run, swarm, fittest(remembered), inertia, c1, c2)
+        if iteration == 0 or run.best_f < record:
+            _follow(swarm, fittest(remembered))
+            record = run.best_f
+        _move(run, swarm, inertia, c1, c2)
         run.evaluate(positions, costs)
         keep_better(swarm.memories, remembered, positions, costs, winners)
         iteration += 1

@@ -49,11 +49,8 @@ class Kernel(CPUDispatcher):
 class _Step(Kernel):
     """A kernel for other kernels to call. The costly entry from Python is compiled only if it is used."""
 
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._entry(*arguments, **keywords)
-
     @functools.cached_property
-    def _entry(self) -> Any:
+    def __call__(self) -> Any:
         return kernel(self.py_func)
 
 

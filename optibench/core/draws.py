@@ -11,11 +11,10 @@ from optibench.core.compiling import inline, kernel, step
 from optibench.core.lanes import minimum
 from optibench.core.native import call_python
 from optibench.core.spans import copy_row, flat, spans
-from optibench.core.state import BUFFERED, state_of
+from optibench.core.state import BUFFERED, GENERATOR_WORDS, state_of
 from optibench.core.streams import fill_doubles, fill_normals, fill_singles
 
 _GENERATOR = types.NumPyRandomGeneratorType("NumPyRandomGeneratorType")
-GENERATOR_WORDS = 16
 
 
 @inline

@@ -43,7 +43,7 @@ def execute(
     Compiling happens first, outside `seconds`; code that cannot be compiled raises `InputError`.
     """
     search, run = algorithm.prepare(), Run(problem, budget, seed, target, stop)
-    state, ledger = run._state, run._ledger
+    arrays, ledger = run._arrays, run._ledger
     failure: BaseException | None = None
     started = time.perf_counter()
     try:
@@ -54,9 +54,10 @@ def execute(
         failure = error
     seconds = time.perf_counter() - started
 
-    sign, optimum, best = state.space.sign, state.space.optimum, run.best_f
-    state.trace[ledger["checkpoint"] :] = best
-    stopped = bool(state.stop[0]) and int(ledger["status"]) in (Status.RUNNING, Status.STOPPED)
+    sign, optimum, best = run._space.sign, run._space.optimum, run.best_f
+    trace = arrays["trace"]
+    trace[ledger["checkpoint"] :] = best
+    stopped = bool(run._stop[0]) and int(ledger["status"]) in (Status.RUNNING, Status.STOPPED)
     message = _breach(run, problem, failure)
     held_out = math.nan
     if problem.held_out and not message:
@@ -65,14 +66,14 @@ def execute(
         except Exception as error:
             failure, message = error, describe(error)
     return Outcome(
-        x=state.best_x,
+        x=run.best_x,
         best=sign * best,
         error=math.nan if problem.optimum is None else max(best - optimum, 0.0),
         held_out=held_out,
         evaluations=run.evaluations,
         seconds=seconds,
-        trace=sign * state.trace if problem.optimum is None else np.maximum(state.trace - optimum, 0.0),
-        hits=state.hits,
+        trace=sign * trace if problem.optimum is None else np.maximum(trace - optimum, 0.0),
+        hits=arrays["hits"].copy(),
         stopped=stopped,
         message=message,
         exception=failure,
@@ -81,9 +82,9 @@ def execute(
 
 def _breach(run: Run, problem: Problem, raised: BaseException | None) -> str:
     """Why the run's result cannot stand, if it cannot."""
-    space = run._state.space
+    space = run._space
     if int(run._ledger["status"]) == Status.OUTSIDE:
-        x = run._state.culprit
+        x = run._arrays["culprit"]
         k = np.flatnonzero(~((x >= run.lower) & (x <= run.upper)))[0]
         return (
             f"Evaluation {run.evaluations + 1}'s batch has a point outside the box: x[{k}] = {x[k]}, with the "

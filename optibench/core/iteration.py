@@ -23,7 +23,7 @@ class _Spans(types.SimpleIteratorType):
 
 SPAN = _Span("span")
 _SPANS = _Spans("spans", SPAN)
-_WHOLE_SPANS = _Spans("whole spans", SPAN)
+_WHOLE_SPANS, _LAST_SPAN = _Spans("whole spans", SPAN), _Spans("last span", SPAN)
 
 
 def _struct(kind: type, **members: Any) -> None:
@@ -40,7 +40,11 @@ def spans(stop: int) -> Any:
 
 
 def whole_spans(rest: Any) -> Any:
-    """Takes the whole spans from the iterator `rest`. The compiler puts this before each loop over `spans`."""
+    """Takes the whole spans from the iterator `rest`. The compiler writes this call, and the next."""
+
+
+def last_span(rest: Any) -> Any:
+    """Takes the short span, if there is one, that is left after that."""
 
 
 def span(start: int, stop: int) -> Any:
@@ -58,6 +62,7 @@ def indices(span: Any) -> Lanes:
 declare(indices, lambda span: REALS(SPAN))
 declare(spans, lambda stop: _SPANS(types.intp))
 declare(whole_spans, lambda rest: _WHOLE_SPANS(_SPANS))
+declare(last_span, lambda rest: _LAST_SPAN(_SPANS))
 declare(span, lambda start, stop: SPAN(types.intp, types.intp))
 declare(within, lambda span: MASK(SPAN))
 
@@ -69,6 +74,7 @@ def _begin(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 @lower_builtin(whole_spans, _SPANS)
+@lower_builtin(last_span, _SPANS)
 def _share(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return values[0]
 
@@ -84,12 +90,12 @@ def _advance(context: Any, builder: Any, signature: Any, values: Any, result: An
     cursor, stop = cgutils.unpack_tuple(builder, values[0], 2)
     start = builder.load(cursor)
     following = builder.add(start, _INT(WIDTH), flags=["nsw"])
+    valid, left = builder.icmp_signed("<", start, stop), builder.sub(stop, start)
     if signature.args[0] == _WHOLE_SPANS:
-        valid = builder.icmp_signed("<=", following, stop)
-        result.yield_(cgutils.make_anonymous_struct(builder, [start, _INT(WIDTH)]))
-    else:
-        valid = builder.icmp_signed("<", start, stop)
-        result.yield_(_make_span(context, builder, None, [start, stop]))
+        valid, left = builder.icmp_signed("<=", following, stop), _INT(WIDTH)
+    elif signature.args[0] == _LAST_SPAN:  # in terms of `stop` alone, so that its mask can leave the outer loops
+        start, left, following = builder.and_(stop, _INT(-WIDTH)), builder.and_(stop, _INT(WIDTH - 1)), stop
+    result.yield_(cgutils.make_anonymous_struct(builder, [start, left]))
     result.set_valid(valid)
     with builder.if_then(valid):
         builder.store(following, cursor)

@@ -85,14 +85,14 @@ def fill_normal(run: Any, out: np.ndarray) -> None:
 
 
 @kernel
-def _values(run: Any, points: np.ndarray) -> np.ndarray:
+def values(run: Any, points: np.ndarray) -> np.ndarray:
     out = np.empty(len(points))
     bookkeeping.evaluate(run, points, out)
     return out
 
 
 @kernel
-def _value(run: Any, x: np.ndarray) -> float:
+def value(run: Any, x: np.ndarray) -> float:
     room = np.empty((2, x.size))  # one allocation, for the point and for its value
     copy_row(room[0], x)
     bookkeeping.evaluate(run, room[:1], room[1, :1])
@@ -145,8 +145,8 @@ def _evaluate(run: Any, points: Any, out: Any = None) -> Any:
     if not _is_omitted(out):
         return lambda run, points, out=None: bookkeeping.evaluate(run, points, out)
     if points.ndim == 1:
-        return lambda run, points, out=None: _value(run, points)
-    return lambda run, points, out=None: _values(run, points)
+        return lambda run, points, out=None: value(run, points)
+    return lambda run, points, out=None: values(run, points)
 
 
 @_method("gradient", allocates=True)

@@ -4,6 +4,7 @@ A named tuple of numbers and arrays is packed into 64-bit words in Python, and r
 as the same named tuple. Its arrays are views without reference counts: whoever packs keeps them alive.
 """
 
+import functools
 import itertools
 import struct
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-_WORD = ir.IntType(64)
+_WORD, _LINE = ir.IntType(64), 64
 # Every objective and gradient is compiled to this signature: points, packed data, results, scratch.
 BATCH = (types.float64[:, ::1], types.int64, types.float64[::1], types.float64[::1])
 
@@ -33,6 +34,21 @@ def words(value: Any) -> list[int]:
     if isinstance(value, tuple):
         return [*itertools.chain.from_iterable(map(words, value))]
     return [*struct.unpack("q", struct.pack("d", value))] if isinstance(value, float) else [int(value)]
+
+
+def allocate(kind: np.dtype) -> tuple[np.ndarray, list[int]]:
+    """A zeroed record of arrays, and those arrays as words. It starts a cache line, which spares split loads."""
+    room = np.zeros(kind.itemsize + _LINE, np.uint8)
+    address = address_of(room)
+    skip, packed = -address % _LINE, []
+    for offset, shape in _fields(kind):
+        packed += address + skip + offset, *shape
+    return np.ndarray((), kind, room, skip), packed
+
+
+@functools.lru_cache(256)
+def _fields(kind: np.dtype) -> list[tuple[int, tuple[int, ...]]]:
+    return [(offset, field.shape) for field, offset, *_ in (kind.fields or {}).values()]
 
 
 def view(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:

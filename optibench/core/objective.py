@@ -12,7 +12,7 @@ from optibench.core.compiling import kernel, step, uncached
 from optibench.core.diagnosis import compile_failure
 from optibench.core.errors import RunError
 from optibench.core.lanes import WIDTH, broadcast
-from optibench.core.native import address_of, call_batch, call_python, entry_address, unpack, words
+from optibench.core.native import address_of, allocate, call_batch, call_python, entry_address, unpack, words
 from optibench.core.spans import as_lanes, copy_row, span, spans, transpose
 
 _ADDRESS = numba.types.UniTuple(numba.int64, 2)
@@ -39,14 +39,16 @@ class Objective:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("addresses", "_alive")}
 
-    def new_scratch(self, dim: int) -> np.ndarray:
-        room = np.empty(WIDTH * (dim + WIDTH + self.lanes + 1))
-        return room[-address_of(room) % (8 * WIDTH) // 8 :]  # a register that straddles two cache lines is slow
+    def scratch_size(self, dim: int) -> int:
+        return WIDTH * (dim + WIDTH + self.lanes)
+
+    def _scratch(self, dim: int) -> np.ndarray:
+        return allocate(np.dtype([("scratch", float, (self.scratch_size(dim),))]))[0]["scratch"]
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         value, _, data = self.addresses
         out = np.empty(len(points))
-        _call(value, points, data, out, self.new_scratch(points.shape[1]))
+        _call(value, points, data, out, self._scratch(points.shape[1]))
         return out
 
     def slope(self, x: np.ndarray) -> np.ndarray | None:
@@ -55,7 +57,7 @@ class Objective:
         if not gradient:
             return None
         out = np.empty(x.size)
-        _call(gradient, x.reshape(1, -1), data, out, self.new_scratch(x.size))
+        _call(gradient, x.reshape(1, -1), data, out, self._scratch(x.size))
         return out
 
 
@@ -170,7 +172,7 @@ class Interpreted(Objective):
         function, gradient = self.function, self.gradient
 
         def each(points: np.ndarray, out: np.ndarray) -> None:
-            _deliver([function(x) for x in points.copy()], out, "The objective must return one number")
+            _deliver([*map(function, points.copy())], out, "The objective must return one number")
 
         def together(points: np.ndarray, out: np.ndarray) -> None:
             _deliver(function(points.copy()), out, "A vectorized objective must return one number a row")
@@ -197,7 +199,7 @@ def _deliver(returned: Any, out: np.ndarray, rule: str) -> None:
     values = np.asarray(returned)
     if values.dtype.kind not in "fiub" or values.size != out.size:
         raise RunError(f"{rule}: expected {out.size}, and got {values.dtype} of shape {values.shape}")
-    out[:] = values.reshape(-1)
+    out[:] = values if values.ndim == 1 else values.reshape(-1)
 
 
 @kernel

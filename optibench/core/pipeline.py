@@ -7,7 +7,7 @@ from llvmlite.ir import MDValue, MetaDataString
 from numba.core import compiler, compiler_machinery, ir, ir_utils, lowering, typed_passes, untyped_passes
 from numba.core.analysis import compute_cfg_from_blocks
 
-from optibench.core.iteration import spans, whole_spans
+from optibench.core.iteration import last_span, spans, whole_spans
 
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
@@ -59,16 +59,21 @@ def _split(blocks: dict[int, Any], loop: Any) -> None:
             if getattr(twin.terminator, edge, None) in labels:
                 setattr(twin.terminator, edge, labels[getattr(twin.terminator, edge)])
 
-    header = blocks[loop.header]
+    _narrow(blocks[loop.header], whole_spans)
+    _narrow(blocks[labels[loop.header]], last_span)
+    blocks[loop.header].terminator.falsebr = labels[loop.header]
+
+
+def _narrow(header: Any, part: Any) -> None:
+    """Have a loop take its items from `part(iterator)`."""
     line = _advance(header)
-    name, whole = (header.scope.redefine(f"$whole_spans{k}", line.loc) for k in range(2))
+    function, iterator = (header.scope.redefine(f"${part.__name__}{k}", line.loc) for k in range(2))
     at = header.body.index(line)
     header.body[at:at] = [
-        ir.Assign(ir.Global("whole_spans", whole_spans, line.loc), name, line.loc),
-        ir.Assign(ir.Expr.call(name, [line.value.value], (), line.loc), whole, line.loc),
+        ir.Assign(ir.Global(part.__name__, part, line.loc), function, line.loc),
+        ir.Assign(ir.Expr.call(function, [line.value.value], (), line.loc), iterator, line.loc),
     ]
-    line.value = ir.Expr.iternext(whole, line.loc)
-    header.terminator.falsebr = labels[loop.header]
+    line.value = ir.Expr.iternext(iterator, line.loc)
 
 
 def _clone(line: Any) -> Any:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optibench.core import bookkeeping, draws, methods, streams
-from optibench.core.native import address_of, words
+from optibench.core.native import address_of, allocate, words
 from optibench.core.problem import Problem
-from optibench.core.state import BUFFERED, LEDGER, RUN, State
-from optibench.core.trace import TARGETS, checkpoints
+from optibench.core.state import RUN, layout
+from optibench.core.trace import checkpoints
 
 
 class Finished(BaseException):
@@ -43,29 +43,21 @@ class Run:
         self.dim, self.lower, self.upper, self.budget = problem.dim, problem.lower, problem.upper, budget
         self._problem = problem
         self._generator = _Generator(seed)
-        space, space_words = problem.space
-        marks = checkpoints(budget, self.dim)
-        self._state = State(
-            space=space,
-            budget=budget,
-            target=-math.inf if target is None else float(target),
-            make_generator=id(self._generator),
-            stop=stop_flag() if stop is None else stop,
-            ledger=np.zeros(1, LEDGER),
-            checkpoints=marks,
-            trace=np.empty(len(marks)),
-            hits=np.zeros(len(TARGETS), np.int64),
-            best_x=space.start.copy(),
-            culprit=np.empty(self.dim),
-            scratch=problem.objective.new_scratch(self.dim),
-            streams=streams.seeded(seed),
-            uniforms=np.empty(BUFFERED),
-            normals=np.empty(BUFFERED, np.float32),
-            generator=np.empty(draws.GENERATOR_WORDS),
-        )
-        self._ledger = self._state.ledger[0]
+        self._space, space_words = problem.space
+        self._stop, self._checkpoints = stop_flag() if stop is None else stop, checkpoints(budget, self.dim)
+        kind = layout(self.dim, len(self._checkpoints), problem.objective.scratch_size(self.dim))
+        self._arrays, own_words = allocate(kind)
+        self._arrays["streams"], self._arrays["best_x"] = streams.seeded(seed), self._space.start
+        self._ledger = self._arrays["ledger"][0]
         self._ledger["best_f"] = math.inf
-        self._words = np.array(space_words + words(self._state[1:]), np.int64)
+        terms = (
+            budget,
+            -math.inf if target is None else float(target),
+            id(self._generator),
+            self._stop,
+            self._checkpoints,
+        )
+        self._words = np.array(space_words + words(terms) + own_words, np.int64)  # a `State`
         self._address = self._generator._address = address_of(self._words)
 
     @property
@@ -91,7 +83,7 @@ class Run:
     @property
     def best_x(self) -> np.ndarray:
         """A copy of the point that gave `best_f`."""
-        return self._state.best_x.copy()
+        return self._arrays["best_x"].copy()
 
     @property
     def rng(self) -> np.random.Generator:
@@ -112,12 +104,10 @@ class Run:
         NaN counts as inf. A point outside the box fails the run. With `out`, the rows' values go there instead.
         """
         points = self._points(points)
-        rows = points if points.ndim == 2 else points[None]
-        values = np.empty(len(rows)) if out is None else out
         self._go_on()
-        bookkeeping.evaluate(self, rows, values)
-        if out is None:
-            return values if points.ndim == 2 else float(values[0])
+        if out is not None:
+            return bookkeeping.evaluate(self, points, out)
+        return (methods.values if points.ndim == 2 else methods.value)(self, points)
 
     def gradient(self, x: ArrayLike, out: np.ndarray | None = None) -> tuple[float, np.ndarray]:
         """The value and the slope at `x`, for `dim + 1` evaluations. A slope that is not finite counts as 0."""

@@ -149,15 +149,15 @@ def flat(typing: Any, array: Any) -> Any:
 
 
 @intrinsic
-def regroup(typing: Any, array: Any, width: Any) -> Any:
-    """A C-contiguous array cut into rows of `width` entries. Like `flat`, it is only for a `step`."""
+def regroup(typing: Any, array: Any, shape: Any) -> Any:
+    """A C-contiguous array in another shape of two dimensions. Like `flat`, it is only for a `step`."""
     kind = array.copy(ndim=2)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         source = context.make_array(array)(context, builder, values[0])
-        return view(context, builder, kind, source.data, [builder.sdiv(source.nitems, values[1]), values[1]])
+        return view(context, builder, kind, source.data, cgutils.unpack_tuple(builder, values[1]))
 
-    return (kind(array, types.intp), emit) if array.layout == "C" else None
+    return (kind(array, types.UniTuple(types.intp, 2)), emit) if array.layout == "C" else None
 
 
 @inline

@@ -1,6 +1,7 @@
 """What a run remembers, laid out so that Python and compiled code share it."""
 
 import enum
+import functools
 from typing import Any, NamedTuple
 
 import numba
@@ -8,9 +9,12 @@ import numpy as np
 from numba import types
 from numba.extending import NativeValue, intrinsic, models, register_model, unbox
 
+from optibench.core.lanes import WIDTH
 from optibench.core.native import read
+from optibench.core.trace import TARGETS
 
 BUFFERED = 256  # single random draws come from blocks of this size
+GENERATOR_WORDS = 16
 DIFFERENCE_ROWS = 16  # points in one batch of a finite-difference gradient
 
 
@@ -62,17 +66,36 @@ class State(NamedTuple):
     target: float  # the run ends at an error this small
     make_generator: int  # the `id` of a Python callable
     stop: np.ndarray  # another thread sets this to end the run
-    ledger: np.ndarray
     checkpoints: np.ndarray
-    trace: np.ndarray
-    hits: np.ndarray
-    best_x: np.ndarray
-    culprit: np.ndarray  # the point that left the box
+    # From here on, the arrays lie in one block: see `layout`.
     scratch: np.ndarray
     streams: np.ndarray
     uniforms: np.ndarray
     normals: np.ndarray
+    ledger: np.ndarray
     generator: np.ndarray  # room for numba's form of a NumPy Generator
+    trace: np.ndarray
+    hits: np.ndarray
+    best_x: np.ndarray
+    culprit: np.ndarray  # the point that left the box
+
+
+@functools.lru_cache(256)
+def layout(dim: int, checkpoints: int, scratch: int) -> np.dtype:
+    """A run's own arrays as the fields of one record, which is quicker to make and to pack than they are."""
+    fields = {
+        "scratch": (float, (scratch,)),
+        "streams": (np.uint64, (4, WIDTH)),
+        "uniforms": (float, (BUFFERED,)),
+        "normals": (np.float32, (BUFFERED,)),
+        "ledger": (LEDGER, (1,)),
+        "generator": (float, (GENERATOR_WORDS,)),
+        "trace": (float, (checkpoints,)),
+        "hits": (np.int64, (len(TARGETS),)),
+        "best_x": (float, (dim,)),
+        "culprit": (float, (dim,)),
+    }
+    return np.dtype([(name, *fields[name]) for name in State._fields if name in fields])
 
 
 def _tuple_type(kind: Any, **special: Any) -> Any:

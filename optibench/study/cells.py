@@ -84,4 +84,4 @@ class Cell:
 @functools.cache
 def _prepare_plain_runs() -> None:
     run = Run(Problem(lambda x: 0.0, [(0, 1)]), budget=2)
-    run.evaluate(run.clip(run.sample(1))), run.active, run.progress
+    run.evaluate(run.clip(run.sample(1))), run.evaluate(run.clip(run.lower)), run.active, run.progress

@@ -4,6 +4,7 @@ import concurrent.futures
 import functools
 from typing import TYPE_CHECKING, Any
 
+from optibench.core.algorithm import Algorithm
 from optibench.core.errors import InputError
 from optibench.core.execution import Outcome, execute
 from optibench.core.limits import MAX_BUDGET, whole
@@ -41,7 +42,6 @@ def minimize(
     """
     from scipy.optimize import OptimizeResult
 
-    catalog = Catalog()
     if bounds is not None and not isinstance(f, Problem | str):
         problem = Problem(f, bounds, vectorized=vectorized, x0=x0)
     elif bounds is not None or x0 is not None:
@@ -49,10 +49,10 @@ def minimize(
     elif isinstance(f, Problem):
         problem = f
     else:
-        problem = catalog.problem(f)
+        problem = Catalog().problem(f)
     if target is not None and problem.optimum is None:
         raise InputError(f"A target is a distance from the optimum, and {problem.name} declares none.")
-    algorithm = catalog.algorithm(method, options)
+    algorithm = _named(method) if isinstance(method, str) and not options else Catalog().algorithm(method, options)
     algorithm.accept(problem)
     budget, seed = whole("The budget", budget, 1, MAX_BUDGET), whole("The seed", seed, 0)
 
@@ -76,6 +76,11 @@ def minimize(
         held_out=outcome.held_out,
         seconds=outcome.seconds,
     )
+
+
+@functools.lru_cache(64)
+def _named(method: str) -> Algorithm:
+    return Catalog().algorithm(method)
 
 
 def _interruptibly(work: Any) -> Outcome:
