@@ -85,11 +85,8 @@ def pso(
     for i in range(shape[0]):
         for k in range(run.dim):
             limit, copy = speed_limit * (run.upper[k] - run.lower[k]), i % together
-            guides[_LOWER, copy, k], guides[_UPPER, copy, k], guides[_LIMIT, copy, k] = (
-                run.lower[k],
-                run.upper[k],
-                limit,
-            )
+            guides[_LOWER, copy, k], guides[_UPPER, copy, k] = run.lower[k], run.upper[k]
+            guides[_LIMIT, copy, k] = limit
             swarm.velocities[i, k] = (2.0 * swarm.velocities[i, k] - 1.0) * limit
             swarm.memories[i, k] = swarm.positions[i, k]
     positions = swarm.positions[:population]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optibench.core.compiling import inline, kernel, step
+from optibench.core.compiling import inline, kernel, signed, step
 from optibench.core.lanes import count_of
 from optibench.core.spans import copy_row, spans, within
 
@@ -73,10 +73,10 @@ def _select(count: int, rank: int, room: Room) -> float:
             low[under] = high[over] = value = pool[i]
             under += np.uint64(value < pivot)
             over += np.uint64(value > pivot)
-        if rank < np.int64(under):
-            pool, low, count = low, pool, np.int64(under)
-        elif rank >= count - np.int64(over):
-            pool, high, rank, count = high, pool, rank - (count - np.int64(over)), np.int64(over)
+        if rank < signed(under):
+            pool, low, count = low, pool, signed(under)
+        elif rank >= count - signed(over):
+            pool, high, rank, count = high, pool, rank - (count - signed(over)), signed(over)
         else:
             return pivot
 
@@ -105,7 +105,7 @@ def survive(
         hopeful += np.uint64(rival_costs[np.uint64(i)] < worst)
     if not hopeful:
         return
-    cut = _select(size + np.int64(hopeful), size - 1, room)
+    cut = _select(size + signed(hopeful), size - 1, room)
 
     entered = left = np.uint64(0)
     for i in rows:

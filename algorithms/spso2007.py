@@ -69,7 +69,8 @@ def spso2007(
         shuffle_front(run, order, size - 1)
         run.fill_uniform(own)
         run.fill_uniform(social)
-        for i in order:
+        for turn in range(size):
+            i = order[turn]
             guide = guides[i]
             attraction = 0.0 if guide == i else c
             for j in spans(run.dim):

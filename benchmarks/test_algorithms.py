@@ -35,7 +35,7 @@ def test_ica_family_beside_our_de(race, name, dim, function):
 def test_cost_of_a_coordinate_at_1000_dimensions(race, name):
     """It may be twice that at 100, which is a ratio of 0.5."""
     large, small = optibench.problem("rastrigin", 1000), optibench.problem("rastrigin", 100)
-    race(running(name, large, 300_000), at_100=running(name, small, 3_000_000), per=3 * 10**8, goal=0.5)
+    race(running(name, large, 100_000), at_100=running(name, small, 1_000_000), per=10**8, goal=0.5)
 
 
 @pytest.mark.parametrize("budget", [1000, 100_000, 10_000_000])

@@ -33,6 +33,10 @@ from optibench.core.lanes import (
 
 # fmt: off
 SINPI = (  # sin(πr) / r in powers of r², for |r| ≤ 1/2
+    3.141592653589793, -5.167712780049969, 2.5501640398773002, -0.5992645293189403, 0.08214588657302717,
+    -0.007370430505217146, 0.0004662998126284068, -2.1903487684769023e-05, 7.697726639610672e-07,
+)
+_SINPI_SHORT = (  # the same with a term less, which misses 1 at r = 1/2 by an ulp or two
     3.1415926535897927, -5.1677127800497855, 2.550164039861831, -0.5992645288242376, 0.08214587880391565,
     -0.007370364247234916, 0.0004659867659939289, -2.1133319997366145e-05,
 )
@@ -115,7 +119,8 @@ def cospi(x: Lanes) -> Lanes:
 @inline
 def sinpi_squared(x: Lanes) -> Lanes:
     """sin² πx, which is (1 - cos 2πx) / 2 without the cancellation. The cheapest function here."""
-    sine = _sinpi_reduced(x - rint(x))
+    r = x - rint(x)
+    sine = r * polynomial(r * r, _SINPI_SHORT)
     return sine * sine
 
 

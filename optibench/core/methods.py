@@ -10,7 +10,7 @@ from numba.core.errors import TypingError
 from numba.extending import overload_attribute, overload_method
 
 from optibench.core import bookkeeping, draws
-from optibench.core.compiling import inline, kernel
+from optibench.core.compiling import inline, kernel, signed
 from optibench.core.maths import clamp
 from optibench.core.spans import copy_row, flat, spans
 from optibench.core.state import RunType, Status, state_of
@@ -124,11 +124,11 @@ _attribute("active", lambda run: active(run))
 _attribute("best_f", lambda run: state_of(run).ledger[0].best_f)
 _attribute("best_x", lambda run: state_of(run).best_x.copy(), allocates=True)
 _attribute("rng", lambda run: draws.generator(run))
-_method("sample", allocates=True)(lambda run, n: lambda run, n: sample(run, np.int64(n)))
+_method("sample", allocates=True)(lambda run, n: lambda run, n: sample(run, signed(n)))
 _method("fill_sample")(lambda run, out: lambda run, out: draws.fill_sample(run, out))
 _method("uniform")(lambda run: lambda run: draws.uniform(run))
 _method("normal")(lambda run: lambda run: draws.normal(run))
-_method("below")(lambda run, stop: lambda run, stop: draws.below(run, np.int64(stop)))
+_method("below")(lambda run, stop: lambda run, stop: draws.below(run, signed(stop)))
 
 
 @_method("clip", allocates=True)

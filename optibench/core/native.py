@@ -40,7 +40,8 @@ def allocate(kind: np.dtype) -> tuple[np.ndarray, list[int]]:
     """A zeroed record of arrays, and those arrays as words. It starts a cache line, which spares split loads."""
     room = np.zeros(kind.itemsize + _LINE, np.uint8)
     address = address_of(room)
-    skip, packed = -address % _LINE, []
+    skip = -address % _LINE
+    packed: list[int] = []
     for offset, shape in _fields(kind):
         packed += address + skip + offset, *shape
     return np.ndarray((), kind, room, skip), packed

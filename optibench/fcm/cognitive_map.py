@@ -97,7 +97,8 @@ class FuzzyCognitiveMap:
         """A map with known weights, an expert's for example. Rows are causes."""
         nodes = numbers(weights, "The weights")[1]
         matrix = link_table(weights, nodes, "the weights")
-        model = cls(**{"order": len(matrix) // len(nodes)} | settings)
+        settings.setdefault("order", len(matrix) // len(nodes))
+        model = cls(**settings)
         if len(matrix) != model.order * len(nodes):
             raise InputError(f"The weights have {len(matrix)} rows, but order {model.order} needs one a node and lag.")
         return model._adopt(nodes, model._mask(nodes), Scaling.none(len(nodes)), Fit(matrix, "none", 0.0))

@@ -164,6 +164,11 @@ class Catalog:
         return clashes
 
 
+def is_compiled_built_in(given: Any) -> bool:
+    name = parse(given)[0].lower() if isinstance(given, str) else ""
+    return name in _ALGORITHMS and not name.startswith("pymoo.")
+
+
 def _built_in(kind: str) -> dict[str, str]:
     return _ALGORITHMS if kind == "algorithm" else _PROBLEMS
 

@@ -17,11 +17,14 @@ import optibench
 from optibench.core.errors import InputError
 from optibench.reports.wording import count, printable
 from optibench.study import folder
+from optibench.study.catalog import DEFAULT_ALGORITHMS
 from optibench.study.dispatch import Note, Progress, dispatch, missing
+from optibench.study.local import usable_cores
 from optibench.study.plan import Plan, spelled
 from optibench.study.results import Study, write_study_file
 from optibench.study.settings import Settings, checked
 from optibench.study.store import Store
+from optibench.study.warming import prepare, warming
 
 _log = logging.getLogger("optibench")
 _CAUSES_SHOWN = 5
@@ -95,6 +98,9 @@ def conduct(settings: Settings, progress: Progress, note: Note, client: Any = No
     with contextlib.ExitStack() as stack:
         # Workers are the parallelism; and BLAS's last bits depend on its number of threads.
         stack.enter_context(threadpoolctl.threadpool_limits(1))
+        alone = client is not None or "scheduler" in settings or (settings.get("jobs") or usable_cores(False)) == 1
+        compiling = stack.enter_context(contextlib.ExitStack())
+        compiling.enter_context(warming(() if alone else settings.get("algorithms", DEFAULT_ALGORITHMS)))
         plan = Plan(settings)
         if out:
             stack.enter_context(folder.claimed(out))
@@ -104,8 +110,9 @@ def conduct(settings: Settings, progress: Progress, note: Note, client: Any = No
             from optibench.study.cluster import connected
 
             client = stack.enter_context(connected(settings["scheduler"]))
-        for cell in pending if client is None else ():
-            cell.prepare()
+        if client is None:
+            prepare(list(pending))
+        compiling.close()
         about = _about(plan, remote=client is not None)
         store.begin(about, plan.facts)
         if out:

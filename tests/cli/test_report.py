@@ -70,7 +70,7 @@ def test_the_reading_options_reach_the_reader(cli):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["mine/runs.csv", "--out", "mine"], "which is the input"),
+        (["mine/runs.csv", "--out", "mine"], "which is an input"),
         (["copy.csv", "--out", "mine"], "holds a study"),
         (["copy.csv", "--maximize"], "less is always better"),
         (["copy.csv", "--ioh"], "course of each run"),

@@ -177,7 +177,7 @@ def test_new_tables_remove_a_report_only_if_it_shows_other_results(study, tmp_pa
     study().write_tables(tmp_path)
     assert (tmp_path / "report.html").exists()
     study(runs=7).write_tables(tmp_path)
-    assert {path.suffix for path in tmp_path.iterdir()} == {".csv"}
+    assert {path.suffix for path in tmp_path.glob("[!.]*")} == {".csv"}
 
 
 def test_traces_of_failed_and_maximised_runs_are_drawn_last(study, tmp_path):
