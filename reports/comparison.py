@@ -230,6 +230,12 @@ class Comparison:
 
         return render(self, options.max_width)
 
+    def __str__(self) -> str:
+        """The table and the findings that the command prints."""
+        from optibench.reports.terminal import as_text
+
+        return as_text(self)
+
     def _repr_html_(self) -> str:
         from optibench.reports.report import notebook_view
 

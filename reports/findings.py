@@ -20,7 +20,7 @@ def findings(comparison: "Comparison") -> list[str]:
         sentences = [f"{comparison.reference} is the only algorithm, so nothing is tested."]
     else:
         sentences = [ranking(comparison), across_problems(comparison), by_problem(comparison)]
-        sentences += [too_few_runs(comparison), held_out(comparison), centred(comparison)]
+        sentences += [too_few_runs(comparison), identical_runs(comparison), held_out(comparison), centred(comparison)]
     return [sentence for sentence in [*sentences, failures(comparison), missing(comparison)] if sentence]
 
 
@@ -58,9 +58,10 @@ def across_problems(comparison: "Comparison") -> str:
     rivals, clauses = _standing(headline)
     sentences = []
     if clauses:
+        adjusted = f"Holm-adjusted over its {len(headline)} rivals, " if len(headline) > 1 else ""
         sentences.append(
             f"Across problems, {comparison.reference} is {'; '.join(clauses)} (Wilcoxon signed-rank test, "
-            f"Holm-adjusted over its {count(len(headline), 'rival')}, α = {comparison.alpha:g})."
+            f"{adjusted}α = {comparison.alpha:g})."
         )
     if "untestable" in rivals:
         whom = listing(rivals["untestable"]) if clauses or len(headline) == 1 else "its rivals"
@@ -99,6 +100,24 @@ def too_few_runs(comparison: "Comparison", *, everywhere: bool = False) -> str:
     return (
         f"There are too few runs for a difference to be significant {where}, so a tie there means nothing: "
         f"that takes at least {runs_needed(len(comparison.rivals), comparison.alpha)} runs."
+    )
+
+
+def identical_runs(comparison: "Comparison") -> str:
+    """A warning for an algorithm that ignores its seed: its runs are copies, which the tests count as evidence."""
+    samples, who = comparison.samples, []
+    level = (samples.statistics["best"] == samples.statistics["worst"]) | (samples.counts == 0)
+    for i in np.flatnonzero(level.all(axis=0)).tolist():
+        # Independent runs may well end alike, so their courses must agree too, and must not be flat.
+        traces = (comparison.trace(case, i) for case in np.flatnonzero(samples.counts[:, i] > 1).tolist())
+        courses = [trace.best for trace in traces if trace is not None]
+        if all((best == best[0]).all() for best in courses) and any(best[0, 0] != best[0, -1] for best in courses):
+            who.append(comparison.algorithms[i])
+    if not who:
+        return ""
+    return (
+        f"All runs of {listing(who)} on a problem are the same run, so the tests overstate the evidence. "
+        "If the code sets a seed of its own, remove that line."
     )
 
 

@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from optibench.reports.wording import number
+from optibench.reports.wording import count, number, whole
 
 if TYPE_CHECKING:
     from optibench.reports.comparison import Comparison
@@ -62,13 +63,30 @@ def quantity(comparison: "Comparison") -> str:
 
 
 def describe(comparison: "Comparison", statistic: str) -> str:
-    """What a table of this statistic shows, as 'Median error of 30 runs'."""
+    """What a table of this statistic shows, as 'Median error of 30 runs (10-D, 50,000 evaluations)'."""
     counts = comparison.samples.counts
     low, high = counts[counts > 0].min(), counts.max()
     if high == 1:
-        return quantity(comparison).capitalize()
+        return quantity(comparison).capitalize() + _task(comparison)
     runs = f"{low:,}" if low == high else f"{low:,} to {high:,}"
-    return f"{statistic} {quantity(comparison)} of {runs} {'instances' if comparison.samples.pooled else 'runs'}"
+    unit = "instances" if comparison.samples.pooled else "runs"
+    return f"{statistic} {quantity(comparison)} of {runs} {unit}{_task(comparison)}"
+
+
+def _task(comparison: "Comparison") -> str:
+    """The dimension and the budget, where one of each describes every row that can have it."""
+    samples, parts = comparison.samples, []
+    dims, budgets = samples.cases["dim"], samples.column("budget")
+    errors = dims[samples.known]
+    if dims.notna().all() and dims.nunique() == 1:
+        parts.append(f"{whole(dims.iloc[0])}-D")
+    elif errors.notna().all() and errors.nunique() == 1 and samples.labels() == samples.cases["problem"].tolist():
+        parts.append(f"{whole(errors.iloc[0])}-D except †")
+    if np.ptp(budgets) == 0:
+        parts.append(count(int(budgets[0]), "evaluation"))
+    elif np.ptp(scaled := budgets / pd.to_numeric(samples.table["dim"], errors="coerce").astype(float).to_numpy()) == 0:
+        parts.append(f"{scaled[0]:,.10g} evaluations per dimension")
+    return f" ({', '.join(parts)})" if parts else ""
 
 
 def legend(comparison: "Comparison") -> str:

@@ -1,18 +1,21 @@
 """The comparison at a glance, within 100 columns."""
 
+import io
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 from rich import box
 from rich.cells import cell_len
-from rich.console import RenderableType
+from rich.console import Console, RenderableType
 from rich.constrain import Constrain
 from rich.table import Table
 from rich.text import Text
 
 from optibench.reports import results
 from optibench.reports.findings import findings
+from optibench.reports.samples import PRECISION
 from optibench.reports.table import column_groups
 from optibench.reports.wording import number, printable
 
@@ -23,6 +26,7 @@ WIDTH = 100
 _WIDEST_NAME, _WIDEST_PROBLEM = 24, 30
 _MOST_CASES = 240
 _STYLES = {"+": "green", "-": "red", "=": "dim"}
+_EXPONENT_PADDING = re.compile(r"(?<=e)\+0?|(?<=e-)0")
 
 
 def render(comparison: "Comparison", width: int) -> Iterator[RenderableType]:
@@ -33,6 +37,8 @@ def render(comparison: "Comparison", width: int) -> Iterator[RenderableType]:
     widths = [max(row[i].cell_len for row in rows + totals) for i in range(len(heading))]
     widths[0] = min(max(widths[0], len(heading[0])), _WIDEST_PROBLEM, width // 2)
     widths[1:] = np.maximum(widths[1:], [min(cell_len(name) + 1, _WIDEST_NAME) for name in heading[1:]]).tolist()
+    if sum(widths) + 2 * (len(widths) - 1) <= width:  # a second space between the columns, where there is room
+        widths[1:] = [each + 1 for each in widths[1:]]
     yield Text(results.describe(comparison, "Median"), style="bold")
     for columns in column_groups([each + 1 for each in widths], width + 1):
         table = Table(box=box.HORIZONTALS, padding=0, show_edge=False)
@@ -50,9 +56,17 @@ def render(comparison: "Comparison", width: int) -> Iterator[RenderableType]:
         yield Constrain(Text(printable(sentence)), width)
 
 
+def as_text(comparison: "Comparison") -> str:
+    text = io.StringIO()
+    Console(file=text, width=WIDTH, color_system=None, force_jupyter=False).print(comparison)
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+
+
 def _rows(comparison: "Comparison") -> list[list[Text]]:
     samples, rows = comparison.samples, []
     medians, marks = results.figures(comparison, "median"), results.marks(comparison).tolist()
+    solved = samples.known[:, None] & (np.abs(samples.statistics["median"]) <= PRECISION / 2)
+    medians = np.where(solved, "0", medians).tolist()
     leaders = samples.leaders("median") & (len(comparison.algorithms) > 1)
     for case, label in enumerate(results.case_labels(comparison)[:_MOST_CASES]):
         cells = [
@@ -82,4 +96,5 @@ def _plain(label: str, texts: list[str], style: str = "") -> list[Text]:
 
 def _cell(styled: tuple[str, str], mark: str = "") -> Text:
     # A no-break space keeps unmarked numbers in line: rich strips ordinary ones when it justifies.
-    return Text.assemble(styled, (mark or "\N{NO-BREAK SPACE}", _STYLES.get(mark, "")))
+    ending = mark or "\N{NO-BREAK SPACE}", _STYLES.get(mark, "")
+    return Text.assemble((_EXPONENT_PADDING.sub("", styled[0]), styled[1]), ending)

@@ -27,7 +27,7 @@ class WeakSpot(NamedTuple):
 
 
 def weak_spots(comparison: Comparison) -> list[WeakSpot]:
-    checks = (_failures, _missing, _few_runs, _unequal_effort, _centre, _fragile_wins, _few_problems, _field)
+    checks = (_failures, _missing, _few_runs, _copies, _unequal_effort, _centre, _fragile_wins, _few_problems, _field)
     return [spot for check in checks for spot in check(comparison)]
 
 
@@ -94,6 +94,11 @@ def _few_runs(comparison: Comparison) -> Iterator[WeakSpot]:
         some = "Some results rest" if fewest < samples.counts.max() else "Each result rests"
         text = f"{some} on only {count(fewest, 'run')}; reviewers expect {ENOUGH_RUNS} or more."
         yield WeakSpot(f"{text} {findings.too_few_runs(comparison)}".strip(), _command(comparison, runs="30"))
+
+
+def _copies(comparison: Comparison) -> Iterator[WeakSpot]:
+    if text := findings.identical_runs(comparison):
+        yield WeakSpot(text)
 
 
 def _unequal_effort(comparison: Comparison) -> Iterator[WeakSpot]:
