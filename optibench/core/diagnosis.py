@@ -12,6 +12,9 @@ from optibench.core.errors import InputError, RunError
 
 _OURS = tuple(str(folder / part) for folder in (Path(__file__).parents[1],) for part in ("core", "study", "cli", "fcm"))
 _LIBRARIES = (sysconfig.get_path("purelib"), sysconfig.get_path("stdlib"), "<frozen")
+_RUN_MEMBERS = (
+    "dim, lower, upper, budget, evaluations, progress, active, best_x, best_f, rng, sample, clip, evaluate and gradient"
+)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -26,6 +29,8 @@ def describe(error: BaseException) -> str:
         text = str(error)
     else:
         text = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
+    if isinstance(error, AttributeError) and type(error.obj).__module__ == "optibench.core.run":
+        text += f". It has {_RUN_MEMBERS}."
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         return f"{text} ({_place(error.filename, error.lineno)})"
     frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_OURS)]
@@ -45,5 +50,7 @@ def compile_failure(function: Callable[..., Any], error: Exception, advice: str)
         line.strip() for line in text.splitlines() if line.strip() and not line.startswith(("Failed in", "During:"))
     ]
     cause = f"it has no version of {call[1]}" if call else causes[0][:300] if causes else type(error).__name__
+    if helper := re.search(r"Untyped global name '(\w+)'.*<class 'function'>", text):
+        cause = f"{helper[1]} is a plain Python function. If it is yours, put @optibench.compiled.kernel on it."
     place = _place(code.co_filename, lines[0] if lines else code.co_firstlineno)
     return InputError(f"numba cannot compile {function.__name__} at {place}\n  Cause: {cause}\n  {advice}")

@@ -34,6 +34,8 @@ _TRUTH = {
     "0": False,
 }
 _KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+_TASK_NAMES = {"lb", "ub", "lower", "upper", "bounds", "dim", "budget"}
+_RUN_HOLDS = " An algorithm gets its task from its first argument: run.evaluate, run.lower, run.upper, run.dim."
 REQUIRED = inspect.Parameter.empty
 
 
@@ -151,8 +153,12 @@ class Configurable:
             if name is None:
                 raise unknown(f"parameter of {self.name}:", key, self.parameters)
             configured.settings[name] = self.parameters[name].convert(value, self.name)
-        for name in self.parameters.keys() - configured.settings.keys():
-            raise InputError(f"{self.name} has no default for {name}. Give it as {self.name}:{name}=VALUE.")
+        if unset := [name for name in self.parameters if name not in configured.settings]:
+            typed = "".join(f":{name}=VALUE" for name in unset)
+            raise InputError(
+                f"{self.name} has no default for {', '.join(unset)}. Give it as {self.name}{typed}."
+                + (_RUN_HOLDS if _TASK_NAMES.intersection(unset) and hasattr(self, "compiled") else "")
+            )
         configured.label = label or self.label + "".join(f":{key}={show(value)}" for key, value in options.items())
         return configured
 

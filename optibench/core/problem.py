@@ -128,12 +128,15 @@ class Problem:
 
 def _box(bounds: Any) -> tuple[np.ndarray, np.ndarray]:
     form = "The bounds must be one (lower, upper) pair of numbers for each coordinate, as in [(-5, 5)] * 10"
+    zipped = " If these are the lower and the upper bounds, write list(zip(lower, upper))."
     try:
         pairs = np.array(np.column_stack([bounds.lb, bounds.ub]) if hasattr(bounds, "lb") else bounds, np.float64)
     except (TypeError, ValueError):
         raise InputError(f"{form}, not {bounds!r:.80}.") from None
     if pairs.ndim != 2 or pairs.shape[1] != 2 or not len(pairs):
-        raise InputError(f"{form}, not shape {pairs.shape}.")
+        raise InputError(f"{form}, not shape {pairs.shape}.{zipped if pairs.shape[:1] == (2,) else ''}")
+    if len(pairs) == 2 and (pairs[:, 0] == pairs[:, 1]).all() and pairs[0, 0] < pairs[1, 0]:
+        raise InputError(f"{form}, and {pairs.tolist()} fixes both coordinates.{zipped}")
     if len(pairs) > MAX_DIM:
         raise InputError(f"{len(pairs):,} dimensions are past the limit of {MAX_DIM:,}.")
     lower, upper = np.ascontiguousarray(pairs.T)

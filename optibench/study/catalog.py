@@ -104,8 +104,14 @@ class Catalog:
             options = typed | (options or {})
         elif isinstance(given, Algorithm):
             found = given
+        elif isinstance(given, type):
+            raise InputError(
+                f"{given.__name__} is a class. Give an object of it, as in {given.__name__}(), or a function of a run."
+            )
         elif _is_pymoo(given):
             found = pkgutil.resolve_name("optibench.algorithms.pymoo_adapter:from_object")(given)
+        elif isinstance(given, functools.partial) and not given.args:
+            return self.algorithm(given.func, given.keywords | (options or {}))
         elif callable(given):
             found = Algorithm(given)
         else:
@@ -113,7 +119,15 @@ class Catalog:
         return found.configure(options or {}, label)
 
     def families(self, given: Any) -> list[Family]:
-        """From a problem's or a suite's name with parameters, a `Problem`, a family, or a pymoo problem."""
+        """From a problem's or a suite's name with parameters, a `Problem`, a family, or a pymoo problem.
+
+        A pair (label, any of these but a suite) sets the label.
+        """
+        if isinstance(given, tuple) and len(given) == 2 and isinstance(given[0], str):
+            first, *others = self.families(given[1])
+            if others:
+                raise InputError(f"The label {given[0]!r} names one problem, and {given[1]} is a suite.")
+            return [first.configure({}, given[0])]
         if isinstance(given, str):
             name, options = parse(given)
             if name.lower() in SUITES:
@@ -145,11 +159,14 @@ class Catalog:
         found = _among(self.files, kind, name) or _among(self.installed[0], kind, name)
         if found:
             return found
+        if (joined := name.lower().replace("-", "")) in _built_in(kind):  # L-SHADE and CMA-ES, as papers write them
+            return self.find(kind, joined)
         suites = list(SUITES) if kind == "problem" else []
         error = unknown(
             kind, name, suites + sorted(self.names(kind), key=lambda name: name.partition(".")[0] in NUMBERED)
         )
-        raise InputError("\n".join([str(error), *self.installed[1]]))
+        advice = "" if self.files else " For one of your own, add --plugin FILE."
+        raise InputError("\n".join([f"{error}{advice}", *self.installed[1]]))
 
     @staticmethod
     def _clashes(plugin: Plugin, others: Sequence[Plugin]) -> list[str]:

@@ -1,5 +1,6 @@
 """A cell is one algorithm on one problem. Here are its runs' seeds, and the record that a run leaves."""
 
+import contextlib
 import functools
 import hashlib
 import math
@@ -12,6 +13,7 @@ from optibench.core.algorithm import Algorithm
 from optibench.core.execution import execute
 from optibench.core.problem import Problem
 from optibench.core.run import Run
+from optibench.study.seeding import seeded_globals
 
 #: How arrays are stored, whatever the machine.
 REALS, COUNTS = np.dtype("<f8"), np.dtype("<i8")
@@ -63,7 +65,8 @@ class Cell:
     def run(self, run: int, stop: np.ndarray) -> Record | None:
         """None if the flag `stop` cut the run short."""
         seed = self.seed(run)
-        outcome = execute(self.algorithm, self.problem, self.budget, seed, self.target, stop)
+        with contextlib.nullcontext() if self.compiled else seeded_globals(seed):
+            outcome = execute(self.algorithm, self.problem, self.budget, seed, self.target, stop)
         if outcome.stopped:
             return None
         message = outcome.message.encode(errors="backslashreplace").decode()  # SQLite takes no lone surrogate

@@ -54,7 +54,7 @@ def compare(
     """Run every algorithm on every problem, and test the differences. None stands for the command's default.
 
     `algorithms` are names with parameters, functions of a run or pymoo objects; a dict gives them labels.
-    `problems` are names of problems or suites, `Problem`s, families or pymoo problems.
+    `problems` are names of problems or suites, `Problem`s, families or pymoo problems; a dict labels them too.
     Wherever a list goes, one value or a string with commas does too. A `budget` of "10000d" is per dimension.
     `scheduler` is the address of a Dask scheduler, and `client` a `distributed.Client`.
     With `out`, runs are stored there as they finish, the same call resumes, and the results are written:

@@ -105,9 +105,9 @@ def follows_seed(subject: Subject) -> Finding:
     fix = "Draw only from `run.rng` and `run.sample`, seed other libraries from `run.rng`, keep no state between runs."
     first, other, again = course(0), course(1), course(0)
     for broken, evidence in (
+        (global_state() != before, "It uses the global generator of `numpy.random` or `random`."),
         (first != again, "Two runs with one seed evaluated different points."),
         (first == other, "Two seeds evaluated the same points, so repeated runs are one run."),
-        (global_state() != before, "It uses the global generator of `numpy.random` or `random`."),
     ):
         if broken:
             return Finding("fail", evidence, fix)

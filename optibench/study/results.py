@@ -39,6 +39,8 @@ class Study(Comparison):
         options |= {key: value for key, value in (("reference", reference), ("alpha", alpha)) if value is not None}
         self._cells: dict[Place, str] = {}
         runs = self._read_runs()
+        if runs.empty:
+            raise InputError("The study was stopped before any run finished. Repeat its command to continue it.")
         #: How many runs an interrupted study lacks.
         self.unfinished: int = len(self._cells) * options["runs"] - len(runs)
         super().__init__(

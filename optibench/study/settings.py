@@ -99,7 +99,7 @@ def _path(name: str, given: Any) -> Path:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "algorithms": lambda given: _listed("algorithms", given.items() if isinstance(given, Mapping) else given),
-    "problems": lambda given: _listed("problems", given),
+    "problems": lambda given: _listed("problems", given.items() if isinstance(given, Mapping) else given),
     "dims": lambda given: _numbers("dimension", given, 1, MAX_DIM),
     "instances": lambda given: _numbers("instance", given, 0, 10**9),
     "runs": lambda given: _whole("The number of runs", given, 1, MAX_RUNS),
@@ -126,6 +126,10 @@ def checked(given: Mapping[str, Any]) -> Settings:
 
 def read_toml(file: Path) -> Settings:
     """A study file. Its relative paths start at its own folder."""
+    if file.suffix.lower() == ".py":
+        raise InputError(f"{file} is no study file in TOML. To load it as a plugin, write --plugin {file}.")
+    if not file.exists() and file.suffix.lower() != ".toml":
+        raise InputError(f"There is no study file {file}. If it is part of a list, write commas and no spaces: de,pso.")
     try:
         table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
         if (version := table.pop("version", VERSION)) != VERSION:

@@ -12,6 +12,7 @@ from optibench.core.objective import Formula
 from optibench.core.problem import Problem
 from optibench.core.run import stop_flag
 from optibench.study.catalog import Catalog
+from optibench.study.seeding import seeded_globals
 
 if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult
@@ -61,8 +62,11 @@ def minimize(
     if algorithm.compiled and problem.objective.compiled and not brief:
         algorithm.prepare(), problem.space  # compile here, where Ctrl-C is heard
         outcome = _interruptibly(work)
-    else:
+    elif algorithm.compiled:
         outcome = work()
+    else:
+        with seeded_globals(seed):
+            outcome = work()
     if outcome.exception:
         raise outcome.exception
     return OptimizeResult(
