@@ -22,9 +22,7 @@ from optibench.tables.options import ReadOptions
 
 MAX_BYTES = 400_000_000
 MAX_CELLS = 20_000_000
-# Leaving out the rare code pages keeps a file with a single accent from being taken for one of them.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
-_ENCODINGS += ["cp932", "gb18030", "cp949", "big5"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SAMPLE_LINES = 200
 _TORN = re.compile(r"\d {2,}[-\d]|\d,$|^-?\d+( -?\d+)+$")  # cells with the true separator inside
 _NO_SEPARATOR = "\x1f"
@@ -69,12 +67,14 @@ def _decode(data: bytes, encoding: str | None) -> str:
             return data.decode(encoding)
         except (LookupError, UnicodeError) as error:
             raise InputError(f"Cannot read the file with --encoding {encoding}: {error}.") from None
-    # A table is mostly punctuation, which the default threshold takes for a sign of the wrong encoding.
+    # A table has too few letters to judge its language by. With no sample to judge, the first that decodes it wins.
     text = charset_normalizer.from_bytes(
-        data, threshold=1.0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
     if text is None:
-        raise InputError("This is not text in a usual encoding. Give --encoding, or save it as CSV or xlsx.")
+        raise InputError(
+            "This is not Unicode or Western text. Give --encoding, such as cp932 or gb18030, or save it as xlsx."
+        )
     return str(text)
 
 

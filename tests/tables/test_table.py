@@ -41,19 +41,16 @@ def test_ways_of_saving_give_the_clean_table(save, text):
     assert read_table(save(text)).to_dict("list") == CLEAN
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding"),
-    [
-        ("Größe €", "utf-8"),
-        ("Größe", "utf-8-sig"),
-        ("Größe", "utf-16"),
-        ("Año €", "cp1252"),
-        ("Температура воздуха", "cp1251"),
-        ("就職率", "cp932"),
-    ],
-)
-def test_usual_encodings_are_recognised(save, name, encoding):
-    assert list(read_table(save(f"year;{name} / 2000;1,5 / 2001;2,5", encoding))) == ["year", name]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("name", ["Größe €", "Umsätze", "Öl", "°C", "£", "Année"])
+@pytest.mark.parametrize("rows", [1, 400])
+def test_usual_encodings_are_recognised(save, name, encoding, rows):
+    assert list(read_table(save(f"{name};year" + " / 1,5;2000" * rows, encoding))) == [name, "year"]
+
+
+@given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\ufeff"), min_size=1, max_size=6))
+def test_utf8_is_never_garbled(text):
+    assert grid._decode(text.encode(), None) == text
 
 
 @pytest.mark.parametrize(
@@ -131,6 +128,8 @@ def test_an_option_settles_the_reading(save, text, options, last):
 def test_an_encoding_can_be_named(save):
     path = save("就业率 / 1", "gb18030")
     assert list(read_table(path, ReadOptions(encoding="gb18030"))) == ["就业率"]
+    with pytest.raises(InputError, match="Give --encoding"):
+        read_table(save("就職率 / 1", "cp932"))
     with pytest.raises(InputError, match="--encoding utf-8"):
         read_table(path, ReadOptions(encoding="utf-8"))
 
