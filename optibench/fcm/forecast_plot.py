@@ -69,7 +69,7 @@ def _ticks(periods: pd.Index, start: int, least: int) -> np.ndarray:
     unit = periods.freqstr[0] if isinstance(periods, pd.PeriodIndex) else ""
     numbers = periods.asi8 if unit else periods.to_numpy()
     per_year = {"Q": 4, "M": 12}.get(unit, 1)
-    if np.ptp(numbers[:2]) != 1:
+    if (np.diff(numbers) != 1).any():
         return np.arange(start, len(periods), least)
     steps = [1, *([3, 6] if unit == "M" else []), *(per_year * k * 10**power for power in range(6) for k in (1, 2, 5))]
     step = next(step for step in steps if step >= least)

@@ -13,6 +13,7 @@ from rich.text import Text
 from optibench.fcm.forecast_backtest import MAP, SCORES, Backtest
 from optibench.fcm.forecast_plot import plot_forecast
 from optibench.fcm.forecaster import Forecaster
+from optibench.fcm.terminal import holiday_notes
 from optibench.reports.folder import write_files
 from optibench.reports.wording import count, number, printable
 
@@ -33,6 +34,7 @@ def write_forecast(out: Path, model: Forecaster, forecast: pd.Series, test: Back
 def forecast_view(model: Forecaster, forecast: pd.Series, test: Backtest, title: str) -> Iterator[RenderableType]:
     series, tested = model.series_, test.forecasts.index
     yield Text(printable(f"{title}: {count(len(series), 'value')}, {series.index[0]} to {series.index[-1]}"), "bold")
+    yield from holiday_notes(series.index)
     yield model.describe() + "\n"
 
     table, digits = _table("period", "forecast"), telling_digits(series.to_numpy())

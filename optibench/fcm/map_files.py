@@ -7,6 +7,7 @@ import pandas as pd
 
 from optibench.core.errors import InputError
 from optibench.fcm.observed import match
+from optibench.fcm.terminal import holiday_notes
 from optibench.problems.fcm_samples import sample_map
 from optibench.reports.wording import listing, printable
 from optibench.tables import ReadOptions, read_matrix, read_states
@@ -34,7 +35,7 @@ def read_map_data(file: Path | None, targets: Path | None, mask: Path | None, op
         if frames[0].attrs["ignored"]
     ]
     if not targets:
-        return MapData(tables[file], None, matrix, notes)
+        return MapData(tables[file], None, matrix, notes + holiday_notes(*(frame.index for frame in tables[file])))
     [X], [Y] = tables[file], tables[targets]
     match(list(Y.columns), list(X.columns), f"The columns of {targets}")
     return MapData(X, _paired(Y, X.index), matrix, notes)

@@ -12,13 +12,14 @@ from optibench.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from optibench.tables.maps import read_matrix, read_states
-    from optibench.tables.periods import next_periods
+    from optibench.tables.periods import holidays, next_periods
     from optibench.tables.results import read_results
     from optibench.tables.series import read_series, regular_series
     from optibench.tables.table import read_table
     from optibench.tables.writing import write_csv
 
 _MODULES = {
+    "holidays": "periods",
     "next_periods": "periods",
     "read_matrix": "maps",
     "read_results": "results",
@@ -30,6 +31,7 @@ _MODULES = {
 }
 __all__ = [
     "ReadOptions",
+    "holidays",
     "next_periods",
     "read_matrix",
     "read_results",

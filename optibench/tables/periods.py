@@ -12,6 +12,8 @@ import pandas as pd
 from optibench.core.errors import InputError
 
 _THURSDAY = np.datetime64("1970-01-01")
+# Working days that may be holidays: in a row (China's and Japan's longest breaks), and as a share of the rest.
+_CLOSURE, _HOLIDAY_SHARE = 6, 0.1
 _WAY_OUT = "Without a column of periods, rows are taken as evenly spaced."
 
 
@@ -51,17 +53,29 @@ def ticks(index: pd.Index) -> tuple[np.ndarray, Callable[[np.ndarray], pd.Index]
             ((values - values.min()) / unit).round().astype(np.int64),
             lambda ticks: pd.Index([float(f"{values.min() + tick * unit:.12g}") for tick in ticks]),
         )
-    if index.freqstr == "D" and (index.day_of_week < 5).all() and _spans_a_weekend(index.asi8):
-        working = np.busday_count(_THURSDAY, index.asi8.astype("datetime64[D]"))
-        if _step(np.diff(np.unique(working))) == 1:
-            return working, lambda ticks: pd.PeriodIndex.from_ordinals(
-                np.busday_offset(_THURSDAY, ticks).astype(np.int64), freq="D"
-            )
+    if (working := working_days(index)) is not None:
+        return working, _from_working_days
     return index.asi8, lambda ticks: pd.PeriodIndex.from_ordinals(ticks, freq=index.freq)
 
 
-def _spans_a_weekend(days: np.ndarray) -> bool:
-    return (days.min() + 3) // 7 < (days.max() + 3) // 7  # day 0 is a Thursday
+def working_days(index: pd.Index) -> np.ndarray | None:
+    """The periods' numbers among Mondays to Fridays, if they are daily and skip every weekend."""
+    if not isinstance(index, pd.PeriodIndex) or index.freqstr != "D" or (index.day_of_week >= 5).any():
+        return None
+    working = np.busday_count(_THURSDAY, index.asi8.astype("datetime64[D]"))
+    spans_a_weekend = np.ptp((index.asi8 + 3) // 7) > 0  # day 0 is a Thursday
+    return working if spans_a_weekend and _step(np.diff(np.unique(working))) == 1 else None
+
+
+def _from_working_days(working: np.ndarray) -> pd.PeriodIndex:
+    return pd.PeriodIndex.from_ordinals(np.busday_offset(_THURSDAY, working).astype(np.int64), freq="D")
+
+
+def holidays(index: pd.Index) -> list[str]:
+    """The working days that a series of working days skips."""
+    if (working := working_days(index)) is None:
+        return []
+    return list(map(str, _from_working_days(np.setdiff1d(np.arange(working.min(), working.max()), working))))
 
 
 def _step(gaps: np.ndarray) -> int:
@@ -82,20 +96,31 @@ def refuse_repeats(index: pd.Index, place: Callable[[int], str]) -> None:
 
 
 def chronological(index: pd.Index, place: Callable[[int], str]) -> np.ndarray:
-    """The order that puts the oldest first, once no period is repeated or missing. `place` names a row."""
+    """The order that puts the oldest first, if no period is repeated and none but holidays missing.
+
+    `place` names a row.
+    """
     refuse_repeats(index, place)
     counts, periods = ticks(index)
     order = np.argsort(counts, kind="stable")
     gaps = np.diff(counts[order])
     step = _step(gaps[gaps > 0])
-    if (gaps != step).any():
-        at = int(np.argmax(gaps != step))
+    faulty, why = gaps != step, ""
+    if working_days(index) is not None:
+        if (gaps > _CLOSURE + 1).any():
+            faulty, why = gaps > _CLOSURE + 1, f" Holidays last at most {_CLOSURE} working days."
+        elif (skipped := (gaps - 1).sum()) > _CLOSURE + _HOLIDAY_SHARE * len(index):
+            why = f" In all {skipped:,} working days are, too many for holidays."
+        else:
+            return order
+    if faulty.any():
+        at = int(np.argmax(faulty))
         before, after = order[at], order[at + 1]
         between = f"{index[before]} ({place(before)}) and {index[after]} ({place(after)})"
         if gaps[at] % step or not gaps[at]:
             raise InputError(f"The periods are unevenly spaced: the step changes between {between}. {_WAY_OUT}")
         missing = periods(counts[[before]] + step)[0]
-        raise InputError(f"The period {missing} is missing between {between}. Add its value. {_WAY_OUT}")
+        raise InputError(f"The period {missing} is missing between {between}.{why} Add its value. {_WAY_OUT}")
     return order
 
 

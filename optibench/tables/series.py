@@ -12,7 +12,7 @@ import pandas as pd
 from optibench.core.errors import InputError, unknown
 from optibench.tables import dates
 from optibench.tables.options import ReadOptions
-from optibench.tables.periods import as_periods, chronological, refuse_repeats
+from optibench.tables.periods import as_periods, chronological, refuse_repeats, working_days
 from optibench.tables.table import FilePath, Table, label, open_table
 from optibench.tables.timeline import find_periods, months_down, periods_down
 
@@ -133,6 +133,9 @@ def _regular(values: np.ndarray, index: pd.Index | None, name: Any, place: Calla
     if index is None:
         index = pd.RangeIndex(1 - known[0], 1 - known[0] + len(values))
     rows = np.flatnonzero((index >= index[known].min()) & (index <= index[known].max()))
+    if working_days(index[known]) is not None:  # an empty weekend or holiday is as good as an absent one
+        refuse_repeats(index[rows], lambda row: place(rows[row]))
+        rows = known
     rows = rows[chronological(index[rows], lambda row: place(rows[row]))]
     if not np.isfinite(values[rows]).all():
         row = rows[np.argmin(np.isfinite(values[rows]))]

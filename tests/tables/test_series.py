@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from optibench.core.errors import InputError
-from optibench.tables import ReadOptions, next_periods, read_series, regular_series
+from optibench.tables import ReadOptions, holidays, next_periods, read_series, regular_series
 
 
 @pytest.mark.parametrize(
@@ -200,5 +200,31 @@ def test_python_input_is_put_in_order(series, labels):
     ],
 )
 def test_bad_python_input_is_refused(series, message):
+    with pytest.raises(InputError, match=message):
+        regular_series(series)
+
+
+TRADING = pd.Series(np.arange(130.0), pd.bdate_range("2024-07-01", periods=130))
+CLOSED = ["2024-07-04", "2024-10-01", "2024-10-02", "2024-10-03", "2024-10-04", "2024-10-07", "2024-12-25"]
+
+
+@pytest.mark.parametrize("empty", [False, True])
+def test_holidays_among_working_days_are_passed_over_and_named(save, empty):
+    traded = TRADING.drop(pd.to_datetime(CLOSED))
+    series = read_series(save((traded.reindex(TRADING.index) if empty else traded).to_csv(header=["close"])))
+    assert series.tolist() == traded.tolist()
+    assert holidays(series.index) == CLOSED
+    assert str(next_periods(series.index, 1)[0]) == "2024-12-30"
+
+
+@pytest.mark.parametrize(
+    ("series", "message"),
+    [
+        (TRADING.drop(TRADING.index[[3, *range(20, 27)]]), "2024-07-29 is missing.*at most 6"),
+        (TRADING.drop(TRADING.index[3::4]), "2024-07-04 is missing.*32 working days"),
+        (TRADING.asfreq("D").ffill().drop(pd.Timestamp("2024-07-04")), "2024-07-04 is missing"),
+    ],
+)
+def test_real_gaps_are_not_taken_for_holidays(series, message):
     with pytest.raises(InputError, match=message):
         regular_series(series)
