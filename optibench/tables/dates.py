@@ -9,11 +9,23 @@ import pandas as pd
 from optibench.core.errors import InputError
 from optibench.tables.periods import as_periods, is_regular
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-MONTH = (
-    r"(?<![a-z])(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
-    r"sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])\.?"
+#: Each month in English, German, French and Spanish, with the short forms that spreadsheets write.
+_MONTH_NAMES = (
+    "jan january januar jän jänner janv janvier ene enero",
+    "feb february februar févr février febrero",
+    "mar march mär mrz märz mars marzo",
+    "apr april avr avril abr abril",
+    "may mai mayo",
+    "jun june juni juin junio",
+    "jul july juli juil juillet julio",
+    "aug august août ago agosto",
+    "sep sept september septembre septiembre",
+    "oct october okt oktober octobre octubre",
+    "nov november novembre noviembre",
+    "dec december dez dezember déc décembre dic diciembre",
 )
+_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+MONTH = rf"(?<![a-z])({'|'.join(_MONTHS)})(?![a-z])\.?"
 _TIME = r"(?:[ t,]+(?P<time>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?) ?(?P<zone>z|utc|[+-]\d\d:?\d\d)?)?"
 _YEAR, _SHORT = r"(?P<y>\d{4})", r"(?P<y>\d{4}|\d\d)"
 _DAY, _NAME = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", f"(?P<name>{MONTH})"
@@ -61,7 +73,7 @@ def is_year(values: np.ndarray) -> bool:
 
 
 def month_numbers(labels: pd.Series) -> pd.Series:
-    return labels.str[:3].str.lower().map({name: number for number, name in enumerate(_MONTHS, 1)})
+    return labels.str.lower().str.rstrip(".").map(_MONTHS)
 
 
 def from_numbers(values: np.ndarray, name: str = "") -> pd.Index:
