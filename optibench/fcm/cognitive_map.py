@@ -13,7 +13,7 @@ from optibench.core.errors import InputError, RunError, unknown
 from optibench.core.problem import Problem
 from optibench.fcm import storage
 from optibench.fcm.checks import check_settings
-from optibench.fcm.observed import Observed, Scaling, cause_names, link_table, match, numbers, windows
+from optibench.fcm.observed import Observed, Scaling, cause_names, link_table, match, numbers, only_nodes, windows
 from optibench.problems.fcm_fit import Fit, Penalty, fit_weights
 from optibench.problems.fcm_model import LOSSES, Loss, Transfer, error, loss_formula, respond, unpack
 from optibench.problems.fcm_samples import STEEPNESS
@@ -181,7 +181,7 @@ class FuzzyCognitiveMap:
     def activations(self, X: Any) -> np.ndarray:
         if _is_state(X):
             X = X.to_frame().T if hasattr(X, "to_frame") else [X]
-        states = numbers(X, "X", self._fitted_nodes())[0]
+        states = numbers(only_nodes(X, self._fitted_nodes()), "X", self.nodes_)[0]
         if len(states) < self.order:
             raise InputError(f"A map of order {self.order} needs {self.order} states in a row, not {len(states)}.")
         return windows(self.scaling_.scale(states), self.order)
@@ -193,7 +193,7 @@ class FuzzyCognitiveMap:
         """A DataFrame for a DataFrame, with its index, and one state for one state."""
         if not hasattr(X, "iloc"):
             return states[0] if _is_state(X) else states
-        labels = X.index if _is_state(X) else X.columns
+        labels = X.index if _is_state(X) else only_nodes(X, self.nodes_).columns
         labels = labels[match(labels, self.nodes_, "The columns of X")]
         if _is_state(X):
             return type(X)(states[0], labels)

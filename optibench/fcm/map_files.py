@@ -11,6 +11,7 @@ from optibench.fcm.terminal import holiday_notes
 from optibench.problems.fcm_samples import sample_map
 from optibench.reports.wording import listing, printable
 from optibench.tables import ReadOptions, read_matrix, read_states
+from optibench.tables.maps import paired
 
 
 class MapData(NamedTuple):
@@ -38,14 +39,4 @@ def read_map_data(file: Path | None, targets: Path | None, mask: Path | None, op
         return MapData(tables[file], None, matrix, notes + holiday_notes(*(frame.index for frame in tables[file])))
     [X], [Y] = tables[file], tables[targets]
     match(list(Y.columns), list(X.columns), f"The columns of {targets}")
-    return MapData(X, _paired(Y, X.index), matrix, notes)
-
-
-def _paired(targets: pd.DataFrame, labels: pd.Index) -> pd.DataFrame:
-    """Rows pair up by position, unless their labels show that the two files are in different orders."""
-    own = targets.index
-    if own.is_unique and labels.is_unique and len(own) == len(labels) and own.isin(labels).all():
-        return targets.loc[labels]
-    timed = not any(isinstance(index, pd.RangeIndex) or pd.api.types.is_string_dtype(index) for index in (own, labels))
-    opposed = any(a.is_monotonic_increasing and b.is_monotonic_decreasing for a, b in ((own, labels), (labels, own)))
-    return targets.iloc[::-1] if timed and opposed and own.is_unique and labels.is_unique else targets
+    return MapData(X, paired(Y, X.index), matrix, notes)

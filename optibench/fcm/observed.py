@@ -86,6 +86,11 @@ class Observed:
     def of(cls, X: Any, Y: Any, order: int, nodes: Sequence[str] | None = None) -> "Observed":
         """From activations and their targets, or, without `Y`, from one sequence of states or a list of them."""
         if Y is not None:
+            if _labels(X, nodes) or _labels(Y, nodes):
+                from optibench.tables.maps import paired
+
+                [X], [Y] = _frames(X, nodes, keep_order=True), _frames(Y, nodes, keep_order=True)
+                Y = paired(Y, X.index) if hasattr(X, "columns") and hasattr(Y, "columns") else Y
             states, names = numbers(X, "X", nodes)
             targets = numbers(Y, "Y", names)[0]
             if len(states) != len(targets):
@@ -96,8 +101,9 @@ class Observed:
             observed = cls(names, windows(states, order), targets[order - 1 :], None)
         else:
             several = _several(X)
+            sequences = [frame for part in (X if several else [X]) for frame in _frames(part, nodes)]
             parts = []
-            for number, part in enumerate(X if several else [X], 1):
+            for number, part in enumerate(sequences, 1):
                 states, nodes = numbers(_oldest_first(part), f"Sequence {number}" if several else "X", nodes)
                 parts.append((windows(states[:-1], order), states[order:], np.full(len(states[order:]), number)))
             observed = cls(list(nodes or ()), *map(np.concatenate, zip(*parts, strict=True)))
@@ -119,6 +125,31 @@ class Observed:
             groups = np.unique(self.sequences, return_inverse=True)[1]
         count = min(FOLDS, groups[-1] + 1)
         return (groups * count // (groups[-1] + 1) == fold for fold in range(count - 1, -1, -1) if count > 1)
+
+
+def _labels(data: Any, nodes: Sequence[str] | None) -> list[Any]:
+    """The columns of a DataFrame that may tell sequences or periods, and are not among `nodes`."""
+    if not hasattr(data, "iloc") or data.ndim != 2 or data.empty:
+        return []
+    from optibench.tables.maps import label_columns  # loads pandas, which arrays do not need
+
+    known = {node.casefold() for node in nodes or ()}
+    return [name for name in data.columns[label_columns(data)] if str(name).casefold() not in known]
+
+
+def _frames(data: Any, nodes: Sequence[str] | None, keep_order: bool = False) -> list[Any]:
+    """A DataFrame with columns such as `run` and `step`, read as its file would be."""
+    if not _labels(data, nodes):
+        return [data]
+    from optibench.tables.maps import frame_states
+
+    return frame_states(data, keep_order)
+
+
+def only_nodes(data: Any, nodes: Sequence[str]) -> Any:
+    """`data` without the columns that only label its rows."""
+    labels = _labels(data, nodes)
+    return data.drop(columns=labels) if labels and data.shape[1] > len(nodes) else data
 
 
 def _several(X: Any) -> bool:

@@ -6,8 +6,8 @@ import pandas as pd
 from optibench.core.errors import InputError
 from optibench.tables.options import ReadOptions
 from optibench.tables.periods import chronological, ticks
-from optibench.tables.table import FilePath, Table, open_table
-from optibench.tables.timeline import find_periods, periods_down
+from optibench.tables.table import FilePath, Table, frame_table, named, open_table
+from optibench.tables.timeline import TIME, find_periods, periods_down
 
 _SEQUENCE = (
     r"(seq(uence)?|run|series|trajectory|traj|episode|scenario|trial|experiment|simulation|subject|patient|case|"
@@ -23,31 +23,58 @@ def read_states(path: FilePath, options: ReadOptions | None = None, keep_order: 
     and empty ones are no nodes; `attrs["ignored"]` names them.
     """
     with open_table(path, options) as table:
-        table, _ = periods_down(table)
-        identifiers = [column for column in table.find(_SEQUENCE) if _identifies(table, column)]
-        index, timing = find_periods(table, spare=identifiers[0] if identifiers else None)
-        others = [column for column in range(len(table.names)) if column not in timing + identifiers]
-        nodes = [column for column in others if table.is_measure(column)]
-        if not nodes:
-            raise InputError("No column holds the numbers of a node.")
-        names = [table.names[column] or f"C{number}" for number, column in enumerate(nodes, 1)]
-        values = np.column_stack([table.numbers(column) for column in nodes])
-        for place, column in enumerate(nodes):
-            table.require(np.isfinite(values[:, place]), column, "has no finite value. Every node needs one.")
-        frame = pd.DataFrame(values, index=index, columns=table.distinct_names(nodes, names), copy=False)
-        frame.attrs["labelled"] = any(table.names[column] for column in nodes)
-        words = [column for column in others if not table.is_numeric(column) and column not in nodes]
-        frame.attrs["ignored"] = [table.name(column) for column in others if column not in nodes]
-        if index is None and (labels := identifiers + words):
-            frame.index = pd.Index(table.text(labels[0]), name=table.names[labels[0]] or None)
-        if keep_order:
-            return [frame]
-        # Text beside periods that repeat tells the sequences of a panel apart, whatever its name.
-        panel = [column for column in words if index is not None and _completes(table, column, index)]
-        groups = _groups(table, identifiers + panel[:1])
-        if index is not None:
-            groups = [run for rows in groups for run in _runs(table, index, rows)]
-        return [frame.iloc[rows] for rows in groups]
+        return _states(periods_down(table)[0], keep_order)
+
+
+def label_columns(frame: pd.DataFrame) -> list[int]:
+    """The columns that may tell sequences or periods, by their names or types. `read_states` has left none."""
+    dated = [place for place, kind in enumerate(frame.dtypes) if kind.kind == "M" or isinstance(kind, pd.PeriodDtype)]
+    return [] if "labelled" in frame.attrs else dated + named(frame.columns, f"{_SEQUENCE}|{TIME}")
+
+
+def frame_states(frame: pd.DataFrame, keep_order: bool = False) -> list[pd.DataFrame]:
+    """`read_states` for a DataFrame."""
+    labels = None if isinstance(frame.index, pd.RangeIndex) else frame.index
+    return _states(frame_table(frame), keep_order, labels)
+
+
+def _states(table: Table, keep_order: bool, labels: pd.Index | None = None) -> list[pd.DataFrame]:
+    identifiers = [column for column in table.find(_SEQUENCE) if _identifies(table, column)]
+    index, timing = find_periods(table, spare=identifiers[0] if identifiers else None)
+    others = [column for column in range(len(table.names)) if column not in timing + identifiers]
+    nodes = [column for column in others if table.is_measure(column)]
+    if not nodes:
+        raise InputError("No column holds the numbers of a node.")
+    names = [table.names[column] or f"C{number}" for number, column in enumerate(nodes, 1)]
+    values = np.column_stack([table.numbers(column) for column in nodes])
+    for place, column in enumerate(nodes):
+        table.require(np.isfinite(values[:, place]), column, "has no finite value. Every node needs one.")
+    frame = pd.DataFrame(
+        values, index=labels if index is None else index, columns=table.distinct_names(nodes, names), copy=False
+    )
+    frame.attrs["labelled"] = any(table.names[column] for column in nodes)
+    words = [column for column in others if not table.is_numeric(column) and column not in nodes]
+    frame.attrs["ignored"] = [table.name(column) for column in others if column not in nodes]
+    if index is None and labels is None and (texts := identifiers + words):
+        frame.index = pd.Index(table.text(texts[0]), name=table.names[texts[0]] or None)
+    if keep_order:
+        return [frame]
+    # Text beside periods that repeat tells the sequences of a panel apart, whatever its name.
+    panel = [column for column in words if index is not None and _completes(table, column, index)]
+    groups = _groups(table, identifiers + panel[:1])
+    if index is not None:
+        groups = [run for rows in groups for run in _runs(table, index, rows)]
+    return [frame.iloc[rows] for rows in groups]
+
+
+def paired(targets: pd.DataFrame, labels: pd.Index) -> pd.DataFrame:
+    """Rows pair up by position, unless their labels show that the two files are in different orders."""
+    own = targets.index
+    if own.is_unique and labels.is_unique and len(own) == len(labels) and own.isin(labels).all():
+        return targets.loc[labels]
+    timed = not any(isinstance(index, pd.RangeIndex) or pd.api.types.is_string_dtype(index) for index in (own, labels))
+    opposed = any(a.is_monotonic_increasing and b.is_monotonic_decreasing for a, b in ((own, labels), (labels, own)))
+    return targets.iloc[::-1] if timed and opposed and own.is_unique and labels.is_unique else targets
 
 
 def _identifies(table: Table, column: int) -> bool:

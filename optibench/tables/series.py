@@ -13,7 +13,7 @@ from optibench.core.errors import InputError, unknown
 from optibench.tables import dates
 from optibench.tables.options import ReadOptions
 from optibench.tables.periods import as_periods, chronological, refuse_repeats, working_days
-from optibench.tables.table import FilePath, Table, label, open_table
+from optibench.tables.table import FilePath, Table, frame_table, label, open_table
 from optibench.tables.timeline import find_periods, months_down, periods_down
 
 
@@ -87,9 +87,9 @@ def _only_measure(table: Table, timing: list[int]) -> int:
 
 
 def regular_series(series: Any) -> pd.Series:
-    """A Series, list or array as `read_series` would return it: floats, oldest first, without gaps."""
-    if isinstance(series, pd.DataFrame) and series.shape[1] == 1:
-        series = series.iloc[:, 0]
+    """A Series, DataFrame, list or array as `read_series` would return it: floats, oldest first, without gaps."""
+    if isinstance(series, pd.DataFrame):
+        series = _only_column(series)
     try:
         if isinstance(series, pd.Series):
             values = series.to_numpy(dtype=float, na_value=np.nan)
@@ -102,6 +102,16 @@ def regular_series(series: Any) -> pd.Series:
     labelled = isinstance(series, pd.Series) and len(series) > 0
     index = _index(series.index) if labelled else None
     return _regular(values.ravel(), index, series.name if labelled else None, lambda row: f"position {row}")
+
+
+def _only_column(frame: pd.DataFrame) -> pd.Series:
+    """The values of a DataFrame that has one column of them, perhaps beside its periods."""
+    index, timing = find_periods(frame_table(frame)) if frame.shape[1] > 1 and len(frame) else (None, [])
+    others = [column for column in range(frame.shape[1]) if column not in timing]
+    if len(others) != 1:
+        names = ", ".join(map(str, frame.columns[others[:20]])) or "none"
+        raise InputError(f"A series is one column of values, but the DataFrame has {names}. Pass one column.")
+    return frame.iloc[:, others[0]].set_axis(frame.index if index is None else index)
 
 
 def _index(index: pd.Index) -> pd.Index | None:

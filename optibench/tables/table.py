@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -39,9 +39,7 @@ class Table:
         return self.names[column] or f"column {self.columns[column]}"
 
     def find(self, pattern: str) -> list[int]:
-        """The columns whose whole name matches, in any letter case and with any unit in brackets."""
-        named = re.compile(rf"(?:{pattern})(?: ?[(\[].*[)\]])?", re.IGNORECASE)
-        return [column for column, name in enumerate(self.names) if named.fullmatch(name)]
+        return named(self.names, pattern)
 
     def place(self, row: int) -> str:
         return f"{'column' if self.turned else 'line'} {self.lines[row]}"
@@ -150,6 +148,12 @@ class Table:
         return names
 
 
+def named(names: Iterable[object], pattern: str) -> list[int]:
+    """The places of the names that match as a whole, in any letter case and with any unit in brackets."""
+    whole = re.compile(rf"(?:{pattern})(?: ?[(\[].*[)\]])?", re.IGNORECASE)
+    return [column for column, name in enumerate(names) if whole.fullmatch(str(name))]
+
+
 def label(cell: str) -> str:
     """A cell as a name: without `write_csv`'s apostrophe, and with one spelling of accents and spaces."""
     if cell.startswith("'") and FORMULA.match(cell):
@@ -173,6 +177,13 @@ def open_table(path: FilePath, options: ReadOptions | None) -> Iterator[Table]:
         yield Table([names[column] for column in used], cells, lines, grid.columns[used], grid.separator, options)
     except InputError as error:
         raise InputError(f"{os.fspath(path)}: {error}") from None
+
+
+def frame_table(frame: pd.DataFrame) -> Table:
+    """A DataFrame as if it had been saved, so that its columns get the same roles as a file's."""
+    cells = frame.astype(str).to_numpy(dtype=object, na_value="")
+    lines, columns = (np.arange(1, size + 1) for size in cells.shape)
+    return Table(list(map(str, frame.columns)), cells, lines, columns, None, ReadOptions(decimal="point"))
 
 
 def _names(grid: Grid, header: int, start: int, stop: int) -> list[str]:

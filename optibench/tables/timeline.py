@@ -13,6 +13,7 @@ from optibench.tables.table import Table, label
 _YEAR = r"(fiscal |calendar )?years?|yr|fy|jahr|ann[eé]e|a[ñn]o|anno|год|年度?|年份"
 _SURELY_TIME = rf"{_YEAR}|(time[ _]?)?step|(\w+[ _])?date|date[ _]?time|timestamp|datum|fecha|日付|日期"
 _MAYBE_TIME = r"t|k|n|ds|time|(time[ _])?period|quarter|month|week|day|hour|iter(ation)?|epoch|tick|index"
+TIME = f"{_SURELY_TIME}|{_MAYBE_TIME}"
 
 
 def find_periods(table: Table, spare: int | None = None) -> tuple[pd.Index | None, list[int]]:
@@ -139,7 +140,7 @@ def periods_down(table: Table) -> tuple[Table, list[list[str]]]:
     labels = [column for column in range(timed[0] if timed else 0) if not table.is_empty(column)]
     names = np.array([table.names[column] for column in timed], dtype=object)
     if all(map(str.isdecimal, names)):  # numbered nodes and steps look alike; the corner tells them apart
-        across = dates.is_year(names.astype(float)) or 0 in table.find(f"{_SURELY_TIME}|{_MAYBE_TIME}")
+        across = dates.is_year(names.astype(float)) or 0 in table.find(TIME)
         across = across and not (labels and _counts(table, 0, any_step=True))
     else:  # X1000 may be a node
         across = not labels or not _is_dated(table, 0)

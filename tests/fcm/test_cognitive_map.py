@@ -143,3 +143,22 @@ def test_damaged_file_is_refused(tmp_path, old, new, message):
 def test_bad_input_is_named(settings, data, message):
     with pytest.raises(InputError, match=message):
         FuzzyCognitiveMap(**settings).fit(*data)
+
+
+def test_a_dataframes_run_and_step_columns_are_no_nodes():
+    runs = sequences(SAMPLE.weights, 4, 5)
+    frame = pd.concat(
+        [pd.DataFrame(run, columns=list("ABC")).assign(run=k, step=range(5)) for k, run in enumerate(runs)]
+    )
+    model, plain = (
+        FuzzyCognitiveMap().fit(frame.sort_values("step", ascending=False, kind="stable")),
+        FuzzyCognitiveMap().fit(runs),
+    )
+    assert model.nodes_ == list("ABC")
+    np.testing.assert_array_equal(model.weights_, plain.weights_)
+    np.testing.assert_allclose(model.predict(frame), plain.predict(np.vstack(runs)))
+
+
+def test_dataframes_with_an_id_column_pair_up_by_it():
+    model = FuzzyCognitiveMap().fit(X.assign(id=range(30)), Y.assign(id=range(30))[::-1])
+    np.testing.assert_array_equal(model.weights_, FuzzyCognitiveMap().fit(X, Y).weights_)

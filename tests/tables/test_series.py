@@ -232,3 +232,11 @@ def test_holidays_among_working_days_are_passed_over_and_named(save, empty):
 def test_real_gaps_are_not_taken_for_holidays(series, message):
     with pytest.raises(InputError, match=message):
         regular_series(series)
+
+
+@pytest.mark.parametrize("periods", [[2020, 2019, 2018], pd.to_datetime(["2020", "2019", "2018"])])
+def test_a_dataframe_may_have_its_periods_in_a_column(periods):
+    frame = pd.DataFrame({"year": periods, "x": [6, 7, 5.5]})
+    assert regular_series(frame).rename(str).to_dict() == {"2018": 5.5, "2019": 7, "2020": 6}
+    with pytest.raises(InputError, match="has x, y"):
+        regular_series(frame.assign(y=0.5))
