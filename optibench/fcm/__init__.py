@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from optibench.fcm.cognitive_map import FuzzyCognitiveMap as FuzzyCognitiveMap
+    from optibench.fcm.forecast_backtest import backtest as backtest
     from optibench.fcm.forecaster import Forecaster as Forecaster
     from optibench.fcm.granular_map import GranularMap as GranularMap
     from optibench.problems.fcm_samples import sample_map as sample_map
@@ -13,6 +14,7 @@ _HOMES = {
     "Forecaster": "optibench.fcm.forecaster",
     "FuzzyCognitiveMap": "optibench.fcm.cognitive_map",
     "GranularMap": "optibench.fcm.granular_map",
+    "backtest": "optibench.fcm.forecast_backtest",
     "sample_map": "optibench.problems.fcm_samples",
 }
 __all__ = list(_HOMES)

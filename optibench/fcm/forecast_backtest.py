@@ -97,4 +97,6 @@ def backtest(
     columns = {name: np.concatenate(parts) for name, parts in found.items() if name not in skipped}
     forecasts = pd.DataFrame(columns, series.index[first:].rename("period"))
     scores = score(forecasts["actual"], forecasts.drop(columns="actual"))
+    if len(forecasts) < 3:  # any two points lie on a line
+        scores["r2"] = np.nan
     return Backtest(forecasts, scores, skipped, 1e-6 * np.ptp(values) + 1e-12 * abs(values).max())

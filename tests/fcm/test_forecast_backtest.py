@@ -7,8 +7,8 @@ from scipy.signal import lfilter
 from sklearn import metrics
 
 from optibench import InputError
-from optibench.fcm import Forecaster, forecast_baselines
-from optibench.fcm.forecast_backtest import backtest, score
+from optibench.fcm import Forecaster, backtest, forecast_baselines
+from optibench.fcm.forecast_backtest import score
 from optibench.tables import read_series
 
 CYCLE = 50 + lfilter([1], [1, -1.2, 0.6], np.random.default_rng(0).standard_normal(120))
@@ -91,3 +91,7 @@ def test_real_series_are_forecast_about_as_well_as_by_autoregression(shared_data
     rmse = pd.DataFrame([backtest(each).scores["rmse"] for each in series])
     assert np.exp(np.log(rmse["FCM"] / rmse["autoregression"]).mean()) < 1.05
     assert (rmse["FCM"] / rmse["last value"]).max() < 1.15
+
+
+def test_two_periods_give_no_correlation():
+    assert backtest(CYCLE[:30], periods=2).scores["r2"].isna().all()
