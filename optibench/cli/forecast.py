@@ -2,19 +2,16 @@
 
 import contextlib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from optibench.cli import console, reading
+from optibench.cli.fit import option
 from optibench.cli.options import Out, Plugins, Seed
 from optibench.tables import ReadOptions
 
-Column = Annotated[str | None, typer.Option(metavar="NAME", help="The series, if the file holds several.")]
-
-
-def _chosen(text: str, metavar: str = "N") -> Any:
-    return typer.Option(metavar=metavar, help=f"{text}  [default: chosen]")
+Column = Annotated[str | None, option("NAME", "The series, if the file holds several.")]
 
 
 def forecast(
@@ -22,23 +19,19 @@ def forecast(
         Path | None, typer.Argument(help="A table with a series, best beside its periods.  [default: an example]")
     ] = None,
     column: Column = None,
-    horizon: Annotated[int, typer.Option(metavar="H", help="Periods to forecast.")] = 3,
-    backtest: Annotated[
-        int | None, typer.Option(metavar="N", help="Periods in the backtest.  [default: the last fifth]")
-    ] = None,
-    sets: Annotated[int | None, _chosen("Triangular fuzzy sets, the map's nodes.")] = None,
-    order: Annotated[int | None, _chosen("Past periods that the map sees.")] = None,
-    differences: Annotated[int | None, _chosen("0 to model the levels, 1 their changes, or 2.")] = None,
-    season: Annotated[int | None, _chosen("Periods in a cycle, or 1 for none.")] = None,
-    penalty: Annotated[float | None, _chosen("Strength of the ridge penalty; 0 for none.", "X")] = None,
-    margin: Annotated[float | None, _chosen("The sets' reach beyond the data, in its ranges.", "X")] = None,
-    transfer: Annotated[str, typer.Option(metavar="NAME", help="relu or sigmoid.")] = "relu",
-    steepness: Annotated[float, typer.Option(metavar="X", help="The sigmoid's steepness.")] = 5.0,
-    method: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Train with this algorithm, such as qbbica:population=200.")
-    ] = None,
-    budget: Annotated[int, typer.Option(metavar="N", help="Evaluations a run of the algorithm.")] = 500_000,
-    runs: Annotated[int, typer.Option(metavar="N", help="Runs of the algorithm, of which the best is kept.")] = 1,
+    horizon: Annotated[int, option("H", "Periods to forecast.")] = 3,
+    backtest: Annotated[int | None, option("N", "Periods in the backtest.", "the last fifth")] = None,
+    sets: Annotated[int | None, option("N", "Triangular fuzzy sets, the map's nodes.", "chosen")] = None,
+    order: Annotated[int | None, option("N", "Past periods that the map sees.", "chosen")] = None,
+    differences: Annotated[int | None, option("N", "0 to model the levels, 1 their changes, or 2.", "chosen")] = None,
+    season: Annotated[int | None, option("N", "Periods in a cycle, or 1 for none.", "chosen")] = None,
+    penalty: Annotated[float | None, option("X", "Strength of the ridge penalty; 0 for none.", "chosen")] = None,
+    margin: Annotated[float | None, option("X", "The sets' reach beyond the data, in its ranges.", "chosen")] = None,
+    transfer: Annotated[str, option("NAME", "relu or sigmoid.")] = "relu",
+    steepness: Annotated[float, option("X", "The sigmoid's steepness.")] = 5.0,
+    method: Annotated[str | None, option("NAME", "Train with this algorithm, such as qbbica:population=200.")] = None,
+    budget: Annotated[int, option("N", "Evaluations a run of the algorithm.")] = 500_000,
+    runs: Annotated[int, option("N", "Runs of the algorithm, of which the best is kept.")] = 1,
     plugin: Plugins = None,
     seed: Seed = 0,
     out: Out = Path("results"),

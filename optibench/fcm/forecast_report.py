@@ -1,19 +1,18 @@
 """A forecast with its backtest, as files and for the terminal."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from rich import box
 from rich.console import RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from optibench.fcm.forecast_backtest import MAP, SCORES, Backtest
 from optibench.fcm.forecast_plot import plot_forecast
 from optibench.fcm.forecaster import Forecaster
-from optibench.fcm.terminal import holiday_notes
+from optibench.fcm.terminal import frame_view, holiday_notes
 from optibench.reports.folder import write_files
 from optibench.reports.wording import count, number, printable
 
@@ -37,17 +36,17 @@ def forecast_view(model: Forecaster, forecast: pd.Series, test: Backtest, title:
     yield from holiday_notes(series.index)
     yield model.describe() + "\n"
 
-    table, digits = _table("period", "forecast"), telling_digits(series.to_numpy())
-    for period, value in forecast.iloc[:_ROWS_SHOWN].items():
-        table.add_row(str(period), f"{value:.{digits}g}" if abs(value) >= 1e5 else number(value, digits))
-    yield table
+    digits, shown = telling_digits(series.to_numpy()), forecast.iloc[:_ROWS_SHOWN].rename(str).rename_axis("period")
+    yield frame_view(
+        shown.reset_index(), lambda value: f"{value:.{digits}g}" if abs(value) >= 1e5 else number(value, digits)
+    )
     yield f"... and {len(forecast) - _ROWS_SHOWN:,} more in forecast.csv\n" if len(forecast) > _ROWS_SHOWN else ""
 
     yield Text(f"Backtest: {tested[0]} to {tested[-1]}, each forecast one step ahead from earlier values only", "bold")
-    table = _table("model", *SCORES.values())
-    for name, (rmse, mae, *shares) in test.scores.sort_values("rmse", kind="stable").iterrows():
-        cells = ["-" if np.isnan(share) else f"{share:.3f}" if share > -100 else number(share) for share in shares]
-        table.add_row(name, number(rmse, 4), number(mae, 4), *cells, style="bold" if name == MAP else "")
+    ranked = test.scores.sort_values("rmse", kind="stable").rename(columns=SCORES)
+    error = partial(number, digits=4)
+    table = frame_view(ranked.reset_index(), _share, RMSE=error, MAE=error)
+    table.rows[ranked.index.get_loc(MAP)].style = "bold"
     yield table
     yield Text("R²: squared correlation. NSE: Nash-Sutcliffe efficiency; 1 is perfect, 0 as good as the mean.", "dim")
     for name, reason in test.skipped.items():
@@ -61,8 +60,5 @@ def telling_digits(values: np.ndarray) -> int:
     return int(np.clip(3 + np.log10(abs(values).max() / change), 4, 15)) if change else 6
 
 
-def _table(first: str, *others: str) -> Table:
-    table = Table(first, box=box.HORIZONTALS, show_edge=False, pad_edge=False)
-    for name in others:
-        table.add_column(name, justify="right")
-    return table
+def _share(share: float) -> str:
+    return "-" if np.isnan(share) else f"{share:.3f}" if share > -100 else number(share)

@@ -1,13 +1,11 @@
 """A fitted map with its held-out scores, as files and for the terminal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from rich import box
 from rich.console import RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from optibench.fcm import storage
@@ -15,6 +13,7 @@ from optibench.fcm.cognitive_map import FuzzyCognitiveMap
 from optibench.fcm.granular_map import GranularMap
 from optibench.fcm.map_plot import plot_map
 from optibench.fcm.observed import Observed
+from optibench.fcm.terminal import frame_view
 from optibench.fcm.validation import MAP, describe_split
 from optibench.reports.folder import write_files
 from optibench.reports.wording import count, listing, number, printable
@@ -53,9 +52,9 @@ def fit_view(
     links = pd.DataFrame({"weight": model.table().stack(), "±": model.table(deviations).stack()})
     links = links[links["weight"] != 0].sort_values("weight", key=abs, ascending=False, kind="stable")
     yield Text(f"\nThe strongest of {count(len(links), 'link')}, with their standard deviations", "bold")
-    yield _table(links[:_LINKS_SHOWN].reset_index(names=["cause", "effect"]), "{:.3f}".format)
+    yield frame_view(links[:_LINKS_SHOWN].reset_index(names=["cause", "effect"]), "{:.3f}".format)
     yield Text("\nOne-step error" + ", in scaled units" * bool(model.scaling_.changes.any()), "bold")
-    yield _table(errors.rename(columns={"mse": "MSE", "mae": "MAE", "max": "maximum"}), number)
+    yield frame_view(errors.rename(columns={"mse": "MSE", "mae": "MAE", "max": "maximum"}), number)
     yield Text(describe_split(observed) + "\n", "dim")
     if len(held := errors[errors["data"] == "held out"].set_index("model")[model.loss]):
         rival = held.drop(MAP).idxmin()
@@ -84,7 +83,7 @@ def granular_view(model: GranularMap, observed: Observed, coverages: pd.DataFram
         end = f"the time limit left a gap of {model.gap_:.3f}" if model.gap_ else "these are optimal, with a gap of 0"
         yield f"{scope} such intervals cover more than {model.bound_:.3f} of the training data: {end}."
     yield Text("\nCoverage before and after adjusting", "bold")
-    yield _table(coverages.rename(columns=lambda name: name.replace("_", " ")), "{:.3f}".format)
+    yield frame_view(coverages.rename(columns=lambda name: name.replace("_", " ")), "{:.3f}".format)
     legend = "Weak: the share of targets inside their intervals. Strict: of whole rows. Widths are means."
     yield Text(f"{legend} {describe_split(observed)}", "dim")
 
@@ -104,12 +103,3 @@ def _introduction(model: FuzzyCognitiveMap, observed: Observed) -> Iterator[Rend
     )
     if scaled := [node for node, changed in zip(model.nodes_, model.scaling_.changes, strict=True) if changed]:
         yield printable(f"Scaled into the map's range: {listing(scaled)}. The weights link the scaled values.")
-
-
-def _table(frame: pd.DataFrame, write: Callable[[float], str]) -> Table:
-    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False)
-    for name, column in frame.items():
-        table.add_column(str(name), justify="right" if pd.api.types.is_numeric_dtype(column) else "left")
-    for row in frame.itertuples(index=False):
-        table.add_row(*(Text(write(cell) if isinstance(cell, float) else printable(str(cell))) for cell in row))
-    return table

@@ -10,6 +10,7 @@ import numpy as np
 from optibench.core.errors import InputError
 from optibench.problems.fcm_fit import FOLDS
 from optibench.problems.fcm_model import RANGES, Transfer
+from optibench.problems.fuzzy_series import lagged
 from optibench.reports.wording import listing
 
 MAX_CAUSES, MAX_CELLS, MAX_VALUE = 1_000, 20_000_000, 1e100
@@ -69,8 +70,7 @@ def windows(states: np.ndarray, order: int) -> np.ndarray:
         raise InputError(f"Nodes × order is {states.shape[1]:,} × {order}, past the limit of {MAX_CAUSES:,}.")
     if causes * len(states) > MAX_CELLS:
         raise InputError(f"Rows × nodes × order is {causes * len(states):,}, past the limit of {MAX_CELLS:,}.")
-    count = max(len(states) - order + 1, 0)
-    return np.hstack([states[order - 1 - lag :][:count] for lag in range(order)])
+    return lagged(states, range(order)).reshape(-1, causes)
 
 
 @dataclass(frozen=True)
