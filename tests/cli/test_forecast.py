@@ -79,3 +79,10 @@ def test_a_long_series_gives_a_small_figure_that_keeps_its_spike():
     history = max(drawing.shapes, key=lambda shape: shape.points.size).points[0, :, 1]
     assert len(drawing.svg()) < 100_000
     assert np.ptp(history) > 1300  # tenths of a point, in a panel of 1500
+
+
+def test_holidays_are_reported(cli, tmp_path):
+    days = pd.bdate_range("2024-06-03", periods=40).drop("2024-07-04")
+    pd.Series(range(39), days, name="close").to_csv(tmp_path / "close.csv")
+    result = cli("fcm", "forecast", str(tmp_path / "close.csv"), "--out", str(tmp_path / "out"))
+    assert "holidays: 1 working day without data, 2024-07-04" in result.out
