@@ -26,7 +26,7 @@ def compare(
         typer.Argument(metavar="STUDY.toml", help="A study file, with the long options as keys. Options override it."),
     ] = None,
     algorithms: Annotated[
-        str | None,
+        list[str] | None,
         _option(
             "LIST",
             "Comma list. Parameters follow colons: de:f=0.5:cr=0.9.",
@@ -36,13 +36,15 @@ def compare(
         ),
     ] = None,
     problems: Annotated[
-        str | None, _option("LIST", "Problems or suites, with parameters likewise.", "classic,fcm", "-p", "--problems")
+        list[str] | None,
+        _option("LIST", "Problems or suites, with parameters likewise.", "classic,fcm", "-p", "--problems"),
     ] = None,
     dims: Annotated[
-        str | None, _option("LIST", "Dimensions. A problem with a size of its own runs once.", "10", "-d", "--dims")
+        list[str] | None,
+        _option("LIST", "Dimensions. A problem with a size of its own runs once.", "10", "-d", "--dims"),
     ] = None,
     instances: Annotated[
-        str | None, _option("LIST", "Such as 1,2 or 1-15. 0 is a classic function's textbook form.", "1")
+        list[str] | None, _option("LIST", "Such as 1,2 or 1-15. 0 is a classic function's textbook form.", "1")
     ] = None,
     runs: Annotated[int | None, _option("N", "Independent runs.", "30")] = None,
     budget: Annotated[str | None, _option("N", "Evaluations a run; 10000d is 10,000 per dimension.", "50000")] = None,
@@ -62,11 +64,9 @@ def compare(
     """Run algorithms on problems, test the differences, and write a report."""
     from optibench.study.settings import checked, read_toml
 
+    lists = {"algorithms": algorithms, "problems": problems, "dims": dims, "instances": instances}
     options = {
-        "algorithms": algorithms,
-        "problems": problems,
-        "dims": dims,
-        "instances": instances,
+        **{key: ",".join(given) if given else None for key, given in lists.items()},  # -a de -a pso is -a de,pso
         "runs": runs,
         "budget": budget,
         "plugin": plugin or None,

@@ -31,6 +31,7 @@ Bound = Annotated[float, option("X", "The largest size of a weight; inf for no l
 Scale = Annotated[bool, typer.Option(help="Move nodes whose values leave the map's range into it.")]
 
 
+@reading.reads_tables
 def fit(
     file: File = None,
     targets: Targets = None,
@@ -48,12 +49,8 @@ def fit(
     plugin: Plugins = None,
     seed: Seed = 0,
     out: Out = Path("results"),
-    separator: reading.Separator = None,
-    decimal: reading.Decimal = None,
-    date_order: reading.DateOrder = None,
-    encoding: reading.Encoding = None,
-    sheet: reading.Sheet = None,
-    header_row: reading.HeaderRow = None,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Learn a fuzzy cognitive map, and test it on held-out rows."""
     from optibench.fcm import FuzzyCognitiveMap, map_files, map_report, validation
@@ -62,7 +59,6 @@ def fit(
     from optibench.study.catalog import Catalog
 
     spare_inputs(out, map_report.FIT_FILES, file, targets, mask)
-    options = ReadOptions(separator, decimal, date_order, encoding, sheet, header_row)
     data = map_files.read_map_data(file, targets, mask, options)
     algorithm = Catalog(plugin or ()).algorithm(method) if method else None
     settings: list[Any] = [transfer, steepness, order, loss, data.mask, bound, penalty, strength, scale]

@@ -14,6 +14,7 @@ from optibench.tables import ReadOptions
 Column = Annotated[str | None, option("NAME", "The series, if the file holds several.")]
 
 
+@reading.reads_tables
 def forecast(
     file: Annotated[
         Path | None, typer.Argument(help="A table with a series, best beside its periods.  [default: an example]")
@@ -35,12 +36,8 @@ def forecast(
     plugin: Plugins = None,
     seed: Seed = 0,
     out: Out = Path("results"),
-    separator: reading.Separator = None,
-    decimal: reading.Decimal = None,
-    date_order: reading.DateOrder = None,
-    encoding: reading.Encoding = None,
-    sheet: reading.Sheet = None,
-    header_row: reading.HeaderRow = None,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Forecast a series with a fuzzy cognitive map, and backtest it against baselines."""
     from optibench.core.limits import whole
@@ -71,9 +68,7 @@ def forecast(
     )
     whole("--horizon", horizon, 1, MAX_HORIZON)
     spare_inputs(out, forecast_report.FILES, file)
-    series = read_series(
-        file or EXAMPLE, column, ReadOptions(separator, decimal, date_order, encoding, sheet, header_row)
-    )
+    series = read_series(file or EXAMPLE, column, options)
     title = f"{series.name} in {file.name}" if file else f"Bundled example, {EXAMPLE_NAME} (%)"
     if file is None:
         console.note("No file was given, so this is the bundled example.")

@@ -10,6 +10,7 @@ from optibench.cli.options import Out, Plugins, Seed
 from optibench.tables import ReadOptions
 
 
+@reading.reads_tables
 def granular(
     file: fit.File = None,
     targets: fit.Targets = None,
@@ -32,12 +33,8 @@ def granular(
     plugin: Plugins = None,
     seed: Seed = 0,
     out: Out = Path("results"),
-    separator: reading.Separator = None,
-    decimal: reading.Decimal = None,
-    date_order: reading.DateOrder = None,
-    encoding: reading.Encoding = None,
-    sheet: reading.Sheet = None,
-    header_row: reading.HeaderRow = None,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Learn a map with interval weights, and measure how many targets its responses cover."""
     from optibench.fcm import FuzzyCognitiveMap, GranularMap, exact, map_files, map_report, validation
@@ -46,7 +43,6 @@ def granular(
     from optibench.study.catalog import Catalog
 
     spare_inputs(out, map_report.GRANULAR_FILES, file, targets, mask)
-    options = ReadOptions(separator, decimal, date_order, encoding, sheet, header_row)
     data = map_files.read_map_data(file, targets, mask, options)
     of_map: list[Any] = [transfer, steepness, order, loss, data.mask, bound, penalty, strength, scale]
     algorithm = Catalog(plugin).algorithm(method) if plugin and method not in (None, *exact.NAMES) else method

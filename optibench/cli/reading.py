@@ -1,23 +1,36 @@
-"""The options of every command that reads a table, in the order of `ReadOptions`' fields.
+"""The options of every command that reads a table."""
 
-A command declares each with the default None and passes them on:
-`ReadOptions(separator, decimal, date_order, encoding, sheet, header_row)`.
-"""
-
+import functools
+import inspect
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
+from optibench.tables import ReadOptions
 
-def _option(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="Reading files (detected by default)")
+_FIELDS = {
+    "separator": (str, "NAME", "comma, semicolon, tab, pipe, space, or the character itself."),
+    "decimal": (str, "MARK", "The decimal mark: point or comma."),
+    "date_order": (str, "ORDER", "How to read 01/02/03: dmy, mdy or ymd."),
+    "encoding": (str, "NAME", "Such as cp1251 or shift_jis. Unicode and Western text need none."),
+    "sheet": (str, "NAME", "The sheet of a workbook, by name or from 1 on."),
+    "header_row": (int, "LINE", "The line that names the columns; 0 if none does."),
+}
 
 
-Separator = Annotated[
-    str | None, _option("--separator", "NAME", "comma, semicolon, tab, pipe, space, or the character itself.")
-]
-Decimal = Annotated[str | None, _option("--decimal", "MARK", "The decimal mark: point or comma.")]
-DateOrder = Annotated[str | None, _option("--date-order", "ORDER", "How to read 01/02/03: dmy, mdy or ymd.")]
-Encoding = Annotated[str | None, _option("--encoding", "NAME", "Such as utf-8, cp1252 or shift_jis.")]
-Sheet = Annotated[str | None, _option("--sheet", "NAME", "The sheet of a workbook, by name or from 1 on.")]
-HeaderRow = Annotated[int | None, _option("--header-row", "LINE", "The line that names the columns; 0 if none does.")]
+def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer a command's keyword `options` as one option for each field of `ReadOptions`."""
+
+    @functools.wraps(command)
+    def gathered(*arguments: Any, **keywords: Any) -> None:
+        options = ReadOptions(**{name: keywords.pop(name, None) for name in _FIELDS})
+        command(*arguments, **keywords, options=options)
+
+    parameters = [each for each in inspect.signature(command).parameters.values() if each.name != "options"]
+    for name, (kind, metavar, text) in _FIELDS.items():
+        hint: Any = Annotated[kind | None, typer.Option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)]
+        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint))
+    vars(gathered)["__signature__"] = inspect.Signature(parameters)
+    gathered.__annotations__ = {each.name: each.annotation for each in parameters}
+    return gathered

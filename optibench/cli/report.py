@@ -11,6 +11,7 @@ from optibench.core.errors import InputError
 from optibench.tables import ReadOptions
 
 
+@reading.reads_tables
 def report(
     source: Annotated[
         Path, typer.Argument(metavar="DIR_OR_FILE", help="A result folder, or a long or wide table made elsewhere.")
@@ -23,17 +24,12 @@ def report(
         Path | None,
         typer.Option(metavar="DIR", help="Folder for the results.  [default: the result folder itself, or results]"),
     ] = None,
-    separator: reading.Separator = None,
-    decimal: reading.Decimal = None,
-    date_order: reading.DateOrder = None,
-    encoding: reading.Encoding = None,
-    sheet: reading.Sheet = None,
-    header_row: reading.HeaderRow = None,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Statistics and a report from stored results, or from a table."""
     from optibench.study.elsewhere import compare_table, report_table
 
-    options = ReadOptions(separator, decimal, date_order, encoding, sheet, header_row)
     if not source.is_dir():
         if ioh:
             raise InputError(

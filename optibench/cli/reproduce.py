@@ -15,6 +15,7 @@ from optibench.tables import ReadOptions
 PAPERS = ("guo2022", "homenda2014-fcm", "homenda2014-granular")
 
 
+@reading.reads_tables
 def reproduce(
     paper: Annotated[str, typer.Argument(help=f"{', '.join(PAPERS)}.")],
     quick: Annotated[bool, typer.Option("--quick", help="A much smaller size, to try the command.")] = False,
@@ -27,17 +28,12 @@ def reproduce(
         Path | None, typer.Option(metavar="FILE", help="For guo2022: the series to forecast, in place of the stand-in.")
     ] = None,
     column: Column = None,
-    separator: reading.Separator = None,
-    decimal: reading.Decimal = None,
-    date_order: reading.DateOrder = None,
-    encoding: reading.Encoding = None,
-    sheet: reading.Sheet = None,
-    header_row: reading.HeaderRow = None,
+    *,
+    options: ReadOptions,
 ) -> None:
     """Rerun a paper's experiments, and see which of its claims hold."""
     if paper not in PAPERS:
         raise unknown("paper", paper, PAPERS)
-    options = ReadOptions(separator, decimal, date_order, encoding, sheet, header_row)
     if data is None and (column is not None or options != ReadOptions()):
         raise InputError("--column and the options for reading a file need --data FILE.")
     if data is not None and paper != "guo2022":

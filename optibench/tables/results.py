@@ -107,6 +107,9 @@ def _measures(table: Table, taken: list[int]) -> list[int]:
 
 
 def _long(table: Table, roles: dict[str, int]) -> pd.DataFrame:
+    typical = table.find(_MEAN) or table.find("median")
+    if typical and "error" not in roles and roles.get("best") in table.find("best"):
+        roles["best"] = typical[0]  # in a table of summaries, "best" is only the luckiest run
     if "best" not in roles and "error" not in roles:
         measures = _measures(table, list(roles.values()))
         if len(measures) != 1:

@@ -242,3 +242,8 @@ def test_ctrl_c_ends_an_endless_run_keeps_the_finished_and_leaves_no_worker(endl
     assert (process.returncode, stored()) == (130, 1)
     assert "Interrupted" in errors
     assert "Traceback" not in errors
+
+
+def test_a_repeated_list_option_adds_to_the_list(cli):
+    assert cli("compare", "-a", "de", "-a", "pso,random", *SMALL, "--no-report").code == 0
+    assert runs()["algorithm"].unique().tolist() == ["de", "pso", "random"]

@@ -100,3 +100,8 @@ def test_a_studys_own_runs_read_back(tmp_path):
 def test_a_fault_in_the_results_is_named(save, text, message):
     with pytest.raises(InputError, match=message):
         read_results(save(text))
+
+
+def test_a_table_of_summaries_gives_its_means_and_not_its_best_runs(tmp_path):
+    (tmp_path / "summary.csv").write_text("problem,algorithm,best,worst,mean\np,a,0,9,5\np,b,1,3,2\n")
+    assert read_results(tmp_path / "summary.csv")["best"].tolist() == [5, 2]
