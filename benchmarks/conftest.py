@@ -1,6 +1,7 @@
 """The `race` fixture: our timing through pytest-benchmark, and the peers' beside it in the same run."""
 
 import math
+import os
 import statistics
 import time
 from collections import defaultdict
@@ -19,7 +20,24 @@ def seconds(function):
 
 
 @pytest.fixture
-def race(benchmark, request):
+def cores():
+    """How many cores the contenders get. A module that times parallel work overrides this."""
+    return 1
+
+
+@pytest.fixture
+def pinned(cores):
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:cores])
+    yield
+    os.sched_setaffinity(0, allowed)
+
+
+@pytest.fixture
+def race(benchmark, request, pinned):
     """`race(ours, peer=theirs, per=evaluations, goal=ratio)`, with functions that take no arguments.
 
     All run on one BLAS thread, after an untimed call. The peers take turns with us, so that a noisy moment

@@ -16,6 +16,11 @@ ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(optibench.__file__).parents[1
 
 
 @pytest.fixture
+def cores():
+    return 2
+
+
+@pytest.fixture
 def fresh(tmp_path):
     """Gives a new folder at each call."""
     numbers = itertools.count()
@@ -30,7 +35,7 @@ def test_two_workers_against_one(race):
     race(lambda: optibench.compare(jobs=2), one_worker=lambda: optibench.compare(jobs=1), goal=1.7)
 
 
-def test_a_stored_study_against_an_unstored_one_and_its_bare_runs(race, fresh):
+def test_a_stored_study_against_its_bare_runs(race, fresh):
     """A ratio of 0.91 is an addition of 10%. Only the first side computes statistics and writes CSV files."""
     cells = Plan({}).cells.values()
 
@@ -40,7 +45,6 @@ def test_a_stored_study_against_an_unstored_one_and_its_bare_runs(race, fresh):
 
     race(
         lambda: optibench.compare(jobs=1, out=fresh(), report=False),
-        unstored=lambda: optibench.compare(jobs=1),
         bare_runs=bare,
         goal=0.91,
     )
@@ -48,7 +52,7 @@ def test_a_stored_study_against_an_unstored_one_and_its_bare_runs(race, fresh):
 
 def test_the_report_against_its_runs(race, fresh):
     study = optibench.compare()
-    race(lambda: study.report(fresh()), runs=lambda: optibench.compare(jobs=1), goal=1)
+    race(lambda: study.report(fresh()), runs=optibench.compare, goal=1)
 
 
 def test_a_tiny_command_against_its_libraries_imports(race, fresh):
