@@ -12,7 +12,7 @@ from optibench.core.compiling import kernel, step, uncached
 from optibench.core.diagnosis import compile_failure
 from optibench.core.errors import RunError
 from optibench.core.lanes import WIDTH, broadcast
-from optibench.core.native import address_of, allocate, call_batch, call_python, entry_address, unpack, words
+from optibench.core.native import address_of, call_batch, call_python, entry_address, unpack, words
 from optibench.core.spans import as_lanes, copy_row, span, spans, transpose
 
 _ADDRESS = numba.types.UniTuple(numba.int64, 2)
@@ -42,13 +42,10 @@ class Objective:
     def scratch_size(self, dim: int) -> int:
         return WIDTH * (dim + WIDTH + self.lanes)
 
-    def _scratch(self, dim: int) -> np.ndarray:
-        return allocate(np.dtype([("scratch", float, (self.scratch_size(dim),))]))[0]["scratch"]
-
     def __call__(self, points: np.ndarray) -> np.ndarray:
         value, _, data = self.addresses
         out = np.empty(len(points))
-        _call(value, points, data, out, self._scratch(points.shape[1]))
+        _call(value, points, data, out, self.scratch_size(points.shape[1]))
         return out
 
     def slope(self, x: np.ndarray) -> np.ndarray | None:
@@ -57,13 +54,13 @@ class Objective:
         if not gradient:
             return None
         out = np.empty(x.size)
-        _call(gradient, x.reshape(1, -1), data, out, self._scratch(x.size))
+        _call(gradient, x.reshape(1, -1), data, out, self.scratch_size(x.size))
         return out
 
 
-@step
-def _call(address: int, points: np.ndarray, data: int, out: np.ndarray, scratch: np.ndarray) -> None:
-    call_batch(address, points, data, out, scratch)
+@kernel
+def _call(address: int, points: np.ndarray, data: int, out: np.ndarray, scratch: int) -> None:
+    call_batch(address, points, data, out, np.empty(scratch))
 
 
 class Formula(Objective):

@@ -74,7 +74,8 @@ class Problem:
 
     def __call__(self, x: ArrayLike) -> Any:
         """The value of one point, or of one point a row."""
-        points = np.require(x, np.float64, ["C", "W"])
+        points = np.asarray(x, np.float64, order="C")
+        points = points if points.flags.writeable else points.copy()
         if points.ndim not in (1, 2) or points.shape[-1] != self.dim:
             raise InputError(f"{self.name} takes points of {self.dim} coordinates, not shape {points.shape}.")
         values = self.objective(points.reshape(-1, self.dim))
