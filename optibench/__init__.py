@@ -1,7 +1,8 @@
 """Fast, fair and repeatable comparison of metaheuristics."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from optibench.core.lazy import lazy_names
 
 __version__ = "0.1.0"
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from optibench.study.results import Study as Study
     from optibench.study.single import minimize as minimize
 
-# Each name is imported at its first use, because numba and pandas are slow to load.
 _HOMES = {
     "InputError": "optibench.core.errors",
     "Interval": "annotated_types",
@@ -34,13 +34,7 @@ _HOMES = {
     "problem": "optibench.study.catalog",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'optibench' has no attribute {name!r}")
-    globals()[name] = getattr(importlib.import_module(_HOMES[name]), name)
-    return globals()[name]
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

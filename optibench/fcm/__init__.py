@@ -1,7 +1,8 @@
 """Fuzzy cognitive map estimators. Each loads at its first use, so that none pays for another's imports."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from optibench.core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from optibench.fcm.cognitive_map import FuzzyCognitiveMap as FuzzyCognitiveMap
@@ -18,12 +19,7 @@ _HOMES = {
     "sample_map": "optibench.problems.fcm_samples",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -5,9 +5,9 @@ a series, sequences of states, a matrix or results. Names load on first use, so 
 imported without pandas.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from optibench.core.lazy import lazy_names
 from optibench.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -41,9 +41,4 @@ __all__ = [
     "regular_series",
     "write_csv",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = lazy_names(__name__, {name: f"{__name__}.{module}" for name, module in _MODULES.items()})
