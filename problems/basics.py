@@ -10,12 +10,6 @@ from optibench.core.maths import cospi, expm1, sin, sinpi_squared
 
 
 @inline
-def shift(x: Lanes, origin: np.ndarray) -> None:
-    for j in range(len(x)):
-        x[j] -= origin[j]
-
-
-@inline
 def sphere(z: Lanes) -> Lanes:
     a = b = c = broadcast(0.0)
     for j in range(len(z)):  # sums take turns, so that none waits for the last addition
